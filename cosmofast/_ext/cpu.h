@@ -1,0 +1,29 @@
+/* What the processor and the OpenMP runtime offer. */
+#if defined(__x86_64__)
+#include <cpuid.h>
+static int cpu_has_avx2(void) {
+    unsigned a, b, c, d, saved_state;
+    const unsigned needed = bit_FMA | bit_OSXSAVE | bit_AVX | bit_POPCNT;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || (c & needed) != needed) return 0;
+    __asm__("xgetbv" : "=a"(saved_state), "=d"(d) : "c"(0));
+    return (saved_state & 6) == 6 && __get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & bit_AVX2);
+}
+#else
+#define cpu_has_avx2() 0
+#endif
+
+#ifdef _OPENMP
+#include <omp.h>
+#define HAS_OPENMP 1
+#else
+#define HAS_OPENMP 0
+#define omp_get_max_threads() 1
+#define omp_get_num_procs() 1
+#endif
+
+/* GCC's runtime hangs in a forked child unless its threads were ended first; LLVM's looks after itself. */
+#if defined(_OPENMP) && !defined(__clang__)
+#define end_openmp_threads() omp_pause_resource_all(omp_pause_soft)
+#else
+#define end_openmp_threads() 0
+#endif

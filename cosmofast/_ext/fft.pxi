@@ -1,0 +1,198 @@
+# Unnormalised inverse Fourier transforms of LANES lines at once, one in each lane.
+#
+# The order of the work is a table made by `cosmofast.fourier`. The first pass can apply a filter as
+# it reads and the last can take magnitudes as it writes, so neither costs a trip through memory.
+
+from libc.stdint cimport int32_t
+
+from .simd cimport floats, fused_multiply_add, square_root, vfloat
+
+cpdef enum:
+    MAX_RADIX = 127  # a prime factor p costs p operations a value; past this SciPy's way is faster
+
+cdef struct Complex:
+    vfloat re, im
+
+cdef struct Pass:
+    int32_t radix
+    int32_t roots  # where in `factors` the radix's roots of unity start
+    int32_t twiddles  # likewise, or -1 if the pass needs none
+
+cdef struct Plan:
+    Py_ssize_t length, pass_count
+    const Pass* passes
+    # For each pass, the byte offsets of its butterflies' values; then the last pass's output order.
+    const int32_t* places
+    const float* factors  # real and imaginary parts
+
+cdef struct Ends:
+    const Complex* source
+    const vfloat* radial  # with `angular`, a filter to apply to the source; or NULL
+    const vfloat* angular
+    Complex* out
+    char* magnitudes  # if not NULL, written in place of `out`
+    Py_ssize_t magnitude_stride
+
+
+cdef class Transform:
+    """The plan of a transform of one length."""
+
+    cdef Plan plan
+    cdef object arrays
+
+    def __init__(self, passes, places, factors):
+        offsets = places.copy()
+        offsets[:len(passes)] *= sizeof(Complex)
+        self.arrays = passes, offsets, factors
+        self.plan = Plan(
+            places.shape[1], len(passes), <Pass*>data_of(passes), <int32_t*>data_of(offsets),
+            <float*>data_of(factors),
+        )
+
+
+cdef inline Complex plus(Complex a, Complex b) noexcept nogil:
+    return Complex(a.re + b.re, a.im + b.im)
+
+
+cdef inline Complex minus(Complex a, Complex b) noexcept nogil:
+    return Complex(a.re - b.re, a.im - b.im)
+
+
+cdef inline Complex scaled(Complex a, vfloat by) noexcept nogil:
+    return Complex(a.re * by, a.im * by)
+
+
+cdef inline Complex plus_scaled(Complex a, Complex b, vfloat by) noexcept nogil:
+    return Complex(fused_multiply_add(b.re, by, a.re), fused_multiply_add(b.im, by, a.im))
+
+
+cdef inline Complex times_i(Complex a) noexcept nogil:
+    return Complex(-a.im, a.re)
+
+
+cdef inline void odd_butterfly(
+    Complex* z, Py_ssize_t radix, const float* roots, Complex* sums, Complex* differences
+) noexcept nogil:
+    """Opposite inputs share a cosine and opposite outputs a sine, which saves three quarters."""
+    cdef Py_ssize_t half = radix // 2, j, k, turn
+    cdef Complex first = z[0], even, odd
+    for j in range(1, half + 1):
+        sums[j], differences[j] = plus(z[j], z[radix - j]), minus(z[j], z[radix - j])
+        z[0] = plus(z[0], sums[j])
+    for k in range(1, half + 1):
+        turn = k
+        even = plus_scaled(first, sums[1], floats(roots[2 * k]))
+        odd = scaled(differences[1], floats(roots[2 * k + 1]))
+        for j in range(2, half + 1):
+            turn = turn + k - (radix if turn + k >= radix else 0)
+            even = plus_scaled(even, sums[j], floats(roots[2 * turn]))
+            odd = plus_scaled(odd, differences[j], floats(roots[2 * turn + 1]))
+        z[k], z[radix - k] = plus(even, times_i(odd)), minus(even, times_i(odd))
+
+
+cdef inline void even_butterfly(Complex* z, Py_ssize_t radix) noexcept nogil:
+    cdef Complex a, b, c, d
+    if radix == 2:
+        z[0], z[1] = plus(z[0], z[1]), minus(z[0], z[1])
+    else:
+        a, b = plus(z[0], z[2]), minus(z[0], z[2])
+        c, d = plus(z[1], z[3]), times_i(minus(z[1], z[3]))
+        z[0], z[1], z[2], z[3] = plus(a, c), plus(b, d), minus(a, c), minus(b, d)
+
+
+cdef inline void butterflies(
+    const Plan* plan, Py_ssize_t index, Ends ends, Py_ssize_t radix, bint filtered, bint twiddled,
+    bint last, bint measured, Complex* z, Complex* sums, Complex* differences, float* roots,
+) noexcept nogil:
+    cdef Py_ssize_t length = plan.length, start = 0, j, place
+    cdef const int32_t* places = plan.places + index * length
+    cdef const float* twiddles = plan.factors + 2 * max(plan.passes[index].twiddles, 0)
+    cdef const float* twiddle
+    for j in range(2 * radix):  # a copy that no store can alias stays in registers
+        roots[j] = plan.factors[2 * plan.passes[index].roots + j]
+    while start < length:
+        for j in range(radix):
+            place = places[start + j]
+            z[j] = (<const Complex*>(<const char*>ends.source + place))[0]
+            if filtered:
+                place >>= 1
+                z[j] = scaled(z[j], (
+                    (<const vfloat*>(<const char*>ends.radial + place))[0]
+                    * (<const vfloat*>(<const char*>ends.angular + place))[0]
+                ))
+        if radix == 2 or radix == 4:
+            even_butterfly(z, radix)
+        else:
+            odd_butterfly(z, radix, roots, sums, differences)
+        for j in range(radix):
+            if twiddled and j > 0:
+                twiddle = twiddles + 2 * (start + j)
+                z[j] = plus_scaled(
+                    scaled(z[j], floats(twiddle[0])), times_i(z[j]), floats(twiddle[1])
+                )
+            if measured:
+                place = places[length + start + j] * ends.magnitude_stride
+                (<vfloat*>(ends.magnitudes + place))[0] = square_root(
+                    fused_multiply_add(z[j].re, z[j].re, z[j].im * z[j].im)
+                )
+            elif last:
+                ends.out[places[length + start + j]] = z[j]
+            else:
+                (<Complex*>(<char*>ends.out + places[start + j]))[0] = z[j]
+        start += radix
+
+
+cdef inline void pass_of_radix(
+    const Plan* plan, Py_ssize_t index, Ends ends, Py_ssize_t radix,
+    Complex* z, Complex* sums, Complex* differences, float* roots,
+) noexcept nogil:
+    """Each call has constant flags, and so compiles to a loop without branches."""
+    cdef bint twiddled = plan.passes[index].twiddles >= 0
+    if index == plan.pass_count - 1 and ends.magnitudes != NULL:
+        butterflies(plan, index, ends, radix, 0, 0, 1, 1, z, sums, differences, roots)
+    elif index == plan.pass_count - 1:
+        butterflies(plan, index, ends, radix, 0, 0, 1, 0, z, sums, differences, roots)
+    elif ends.radial != NULL and twiddled:
+        butterflies(plan, index, ends, radix, 1, 1, 0, 0, z, sums, differences, roots)
+    elif ends.radial != NULL:
+        butterflies(plan, index, ends, radix, 1, 0, 0, 0, z, sums, differences, roots)
+    elif twiddled:
+        butterflies(plan, index, ends, radix, 0, 1, 0, 0, z, sums, differences, roots)
+    else:
+        butterflies(plan, index, ends, radix, 0, 0, 0, 0, z, sums, differences, roots)
+
+
+cdef inline void small_pass(
+    const Plan* plan, Py_ssize_t index, Ends ends, Py_ssize_t radix
+) noexcept nogil:
+    cdef Complex[7] z, sums, differences
+    cdef float[14] roots
+    pass_of_radix(plan, index, ends, radix, z, sums, differences, roots)
+
+
+cdef void large_pass(const Plan* plan, Py_ssize_t index, Ends ends) noexcept nogil:
+    cdef Complex[MAX_RADIX] z, sums, differences
+    cdef float[2 * MAX_RADIX] roots
+    pass_of_radix(plan, index, ends, plan.passes[index].radix, z, sums, differences, roots)
+
+
+cdef void transform_lines(const Plan* plan, Ends ends, Complex* work) noexcept nogil:
+    """`ends.out` may be `ends.source`. A plan has at least two passes."""
+    cdef Complex* out = ends.out
+    cdef Py_ssize_t index, radix
+    for index in range(plan.pass_count):
+        ends.out = out if index == plan.pass_count - 1 else work
+        radix = plan.passes[index].radix
+        if radix == 2:
+            small_pass(plan, index, ends, 2)
+        elif radix == 3:
+            small_pass(plan, index, ends, 3)
+        elif radix == 4:
+            small_pass(plan, index, ends, 4)
+        elif radix == 5:
+            small_pass(plan, index, ends, 5)
+        elif radix == 7:
+            small_pass(plan, index, ends, 7)
+        else:
+            large_pass(plan, index, ends)
+        ends.source, ends.radial = work, NULL

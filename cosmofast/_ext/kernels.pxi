@@ -1,0 +1,13 @@
+# The one source of every build. The Python wrappers check all arguments; nothing here does.
+
+include "tasks.pxi"
+include "pixels.pxi"
+include "cells.pxi"
+include "lbp_sampling.pxi"
+include "lbp_codes.pxi"
+include "lbp_image.pxi"
+include "lbp_histograms.pxi"
+include "moments.pxi"
+include "fft.pxi"
+include "gabor.pxi"
+include "members.pxi"

@@ -1,0 +1,176 @@
+# Mean, standard deviation and skewness of overlapping blocks, in one pass over the pixels.
+#
+# Powers are summed in doubles about a pivot, the first pixel of each cell. That keeps a large mean
+# from swamping a small spread, and makes a flat block's spread and skewness exactly zero.
+
+from libc.math cimport cbrt, sqrt
+from libc.string cimport memset
+
+from .simd cimport LANES, doubles, vdouble
+
+cdef enum:
+    MOMENT_ROWS = 16  # summed in registers before the columns' totals are touched
+    MOMENT_SPAN = 192  # values of a row taken at once, so that those rows stay in the L1 cache
+
+cdef struct Powers:
+    double pivot, first, second, third
+
+cdef struct MomentsJob:
+    Stack images  # a row holds its pixels' channels side by side
+    Py_ssize_t channels
+    Axis rows, columns
+    Powers* cells  # by image, row of cells, column of cells and channel
+    double* out
+
+
+cdef inline void add_powers(
+    const double* values, Py_ssize_t rows, Py_ssize_t count, double* totals, Py_ssize_t stride
+) noexcept nogil:
+    """Add to the columns' sums. `totals` holds pivots, then each power, `stride` apart."""
+    cdef vdouble[2] first, second, third
+    cdef vdouble deviation, square
+    cdef Py_ssize_t start = 0, row, k
+    while start < count:
+        for k in range(2):
+            first[k] = (<vdouble*>(totals + stride + start))[k]
+            second[k] = (<vdouble*>(totals + 2 * stride + start))[k]
+            third[k] = (<vdouble*>(totals + 3 * stride + start))[k]
+        for row in range(rows):
+            for k in range(2):
+                deviation = (
+                    (<vdouble*>(values + row * MOMENT_SPAN + start))[k]
+                    - (<vdouble*>(totals + start))[k]
+                )
+                square = deviation * deviation
+                first[k] = first[k] + deviation
+                second[k] = second[k] + square
+                third[k] = third[k] + square * deviation
+        for k in range(2):
+            (<vdouble*>(totals + stride + start))[k] = first[k]
+            (<vdouble*>(totals + 2 * stride + start))[k] = second[k]
+            (<vdouble*>(totals + 3 * stride + start))[k] = third[k]
+        start += LANES
+
+
+cdef void sum_cell_row(
+    const void* shared, Py_ssize_t index, int _thread, char* scratch
+) noexcept nogil:
+    cdef const MomentsJob* job = <const MomentsJob*>shared
+    cdef const Stack* images = &job.images
+    cdef const Cell* band = job.rows.cells + index % job.rows.cell_count
+    cdef const Cell* column
+    cdef Py_ssize_t image = index // job.rows.cell_count, channels = job.channels
+    cdef Py_ssize_t stride = round_up(images.width, LANES)
+    cdef double* values = <double*>take(&scratch, 8 * MOMENT_ROWS * MOMENT_SPAN)
+    cdef double* totals = <double*>scratch
+    cdef Powers* cells = job.cells + index * job.columns.cell_count * channels
+    cdef Powers cell
+    cdef Py_ssize_t top = band.start, rows, row, span, start, count, c, channel, i
+
+    memset(totals, 0, 4 * stride * sizeof(double))
+    read_pixels(images, pixel_at(images, image, top, 0), images.width, totals)
+    for c in range(job.columns.cell_count):
+        column = job.columns.cells + c
+        for channel in range(channels):
+            cell.pivot = totals[column.start * channels + channel]
+            for i in range(column.start, column.stop):
+                totals[i * channels + channel] = cell.pivot
+
+    while top < band.stop:
+        rows = min(band.stop - top, <Py_ssize_t>MOMENT_ROWS)
+        for span in range(parts(images.width, MOMENT_SPAN)):
+            start = span * MOMENT_SPAN
+            count = min(images.width - start, <Py_ssize_t>MOMENT_SPAN)
+            for row in range(rows):
+                for i in range(2):  # the padding: stray bits there could be slow denormals
+                    (<vdouble*>(values + row * MOMENT_SPAN + round_up(count, LANES) - LANES))[i] = (
+                        doubles(0)
+                    )
+                read_pixels(
+                    images, pixel_at(images, image, top + row, start), count,
+                    values + row * MOMENT_SPAN,
+                )
+            add_powers(values, rows, count, totals + start, stride)
+        top += rows
+
+    for c in range(job.columns.cell_count):
+        column = job.columns.cells + c
+        for channel in range(channels):
+            cell = Powers(totals[column.start * channels + channel], 0, 0, 0)
+            for i in range(column.start, column.stop):
+                cell.first += totals[stride + i * channels + channel]
+                cell.second += totals[2 * stride + i * channels + channel]
+                cell.third += totals[3 * stride + i * channels + channel]
+            cells[c * channels + channel] = cell
+
+
+cdef inline void add_cell(Powers* block, const Powers* cell, double area) noexcept nogil:
+    cdef double shift = cell.pivot - block.pivot
+    block.first += cell.first + area * shift
+    block.second += cell.second + shift * (2 * cell.first + area * shift)
+    block.third += cell.third + shift * (3 * cell.second + shift * (3 * cell.first + area * shift))
+
+
+cdef inline Py_ssize_t first_cell_of(
+    const Axis* axis, Py_ssize_t block, Py_ssize_t cell
+) noexcept nogil:
+    while axis.cells[cell].stop_block <= block:
+        cell += 1
+    return cell
+
+
+cdef inline void describe_block(
+    const MomentsJob* job, const Powers* cells, Py_ssize_t down, Py_ssize_t across,
+    Py_ssize_t top, Py_ssize_t left, double* out,
+) noexcept nogil:
+    cdef const Cell* rows = job.rows.cells
+    cdef const Cell* columns = job.columns.cells
+    cdef Py_ssize_t width = job.columns.cell_count, r = top, c
+    cdef Powers block = Powers(cells[(top * width + left) * job.channels].pivot, 0, 0, 0)
+    cdef double area = 0, cell_area, mean, square, variance
+    while r < job.rows.cell_count and rows[r].first_block <= down:
+        c = left
+        while c < width and columns[c].first_block <= across:
+            cell_area = <double>(rows[r].stop - rows[r].start) * (columns[c].stop - columns[c].start)
+            add_cell(&block, cells + (r * width + c) * job.channels, cell_area)
+            area += cell_area
+            c += 1
+        r += 1
+    mean, square = block.first / area, block.second / area
+    variance = square - mean * mean
+    out[0] = block.pivot + mean
+    out[1] = 0 if variance < 0 else sqrt(variance)
+    out[2] = cbrt(block.third / area - mean * (3 * square - 2 * mean * mean))
+
+
+cdef void describe_blocks(
+    const void* shared, Py_ssize_t image, int _thread, char* _scratch
+) noexcept nogil:
+    cdef const MomentsJob* job = <const MomentsJob*>shared
+    cdef const Powers* cells = (
+        job.cells + image * job.rows.cell_count * job.columns.cell_count * job.channels
+    )
+    cdef double* out = (
+        job.out + 3 * image * job.rows.block_count * job.columns.block_count * job.channels
+    )
+    cdef Py_ssize_t top = 0, left, down, across, channel
+    for down in range(job.rows.block_count):
+        top, left = first_cell_of(&job.rows, down, top), 0
+        for across in range(job.columns.block_count):
+            left = first_cell_of(&job.columns, across, left)
+            for channel in range(job.channels):
+                describe_block(job, cells + channel, down, across, top, left, out)
+                out += 3
+
+
+def color_moments(images, Py_ssize_t channels, Grid grid, out, int threads):
+    """Fill `out`, float64 (n, blocks, channels, 3), from (n, H, W * channels) images."""
+    cdef Stack stack = as_stack(images)
+    cdef Py_ssize_t bands = stack.count * grid.rows.cell_count
+    cells = bytearray(bands * grid.columns.cell_count * channels * sizeof(Powers))
+    cdef MomentsJob job = MomentsJob(
+        stack, channels, grid.rows, grid.columns, <Powers*>data_of(cells), <double*>data_of(out)
+    )
+    cdef size_t values = MOMENT_ROWS * MOMENT_SPAN + 4 * round_up(stack.width, LANES)
+    run(sum_cell_row, &job, bands, threads, values * sizeof(double))
+    run(describe_blocks, &job, stack.count, threads, 0)

@@ -1,0 +1,28 @@
+"""What the processor and the OpenMP runtime offer. Safe to import on any processor."""
+
+cdef extern from "cpu.h":
+    bint HAS_OPENMP
+    bint cpu_has_avx2()
+    int omp_get_max_threads()
+    int omp_get_num_procs()
+    int end_openmp_threads()
+
+
+def has_avx2():
+    return cpu_has_avx2()
+
+
+def has_openmp():
+    return HAS_OPENMP
+
+
+def openmp_limit():
+    return omp_get_max_threads()
+
+
+def openmp_processors():
+    return omp_get_num_procs()
+
+
+def end_threads():
+    end_openmp_threads()

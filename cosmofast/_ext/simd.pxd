@@ -1,0 +1,36 @@
+# Cython takes the vectors for scalars, so their operators pass through to C unchanged.
+cdef extern from "simd.h" nogil:
+    enum: LANES  # 32-bit lanes in a vector; doubles have half as many
+
+    ctypedef float vfloat
+    ctypedef double vdouble
+    ctypedef unsigned int vuint
+
+    vfloat floats(double value)
+    vdouble doubles(double value)
+    vuint uints(unsigned int value)
+
+    vuint bits_of(vfloat v)
+    vuint bits_of_doubles "bits_of"(vdouble v)
+    vfloat as_floats(vuint v)
+    vdouble as_doubles(vuint v)
+    vfloat to_floats(vuint signed_integers)
+
+    vuint at_least(vfloat a, vfloat b)
+    vuint at_least_doubles "at_least"(vdouble a, vdouble b)
+    vuint equal(vuint a, vuint b)
+    vuint equal_floats "equal"(vfloat a, vfloat b)
+    vuint equal_doubles "equal"(vdouble a, vdouble b)
+    vuint negative(vuint signed_integers)
+    vuint choose(vuint mask, vuint a, vuint b)
+    int count_lanes(vuint mask)
+    vuint narrow(vuint a, vuint b)
+    vuint in_order(vuint v)
+
+    vfloat fused_multiply_add(vfloat a, vfloat b, vfloat c)
+    vfloat square_root(vfloat v)
+    vuint smaller(vuint a, vuint b)
+
+    vfloat zip_low(vfloat a, vfloat b)
+    vfloat zip_high(vfloat a, vfloat b)
+    vfloat load_quads(const float* low, const float* high)

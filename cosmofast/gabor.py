@@ -1,0 +1,123 @@
+"""The Log-Gabor filter bank (Field, 1987), in Kovesi's construction."""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._ext import kernels
+from .arguments import real_images, whole_number
+from .fourier import plan_transform
+from .threads import get_num_threads, should_share_images, threads_for
+
+SHORTEST_WAVELENGTH = 3
+WAVELENGTH_RATIO = 1.7
+SIGMA_OVER_FREQUENCY = 0.65
+SPACING_OVER_ANGULAR_SIGMA = 1.3
+MAX_SCALES = 32
+MAX_ORIENTATIONS = 64
+
+# Smaller gains are lost in float32's rounding. As zeros they can be skipped, and make no denormals.
+_NEGLIGIBLE_GAIN = 1e-7
+# A bank takes 52 bytes a pixel; larger ones are built again on each call and not kept.
+_MAX_CACHED_PIXELS = 2048 * 2048
+_NANOSECONDS_PER_RESPONSE = 0.8
+_LIBRARY_BATCH_PIXELS = 2**16
+
+
+class _Bank(NamedTuple):
+    radial: NDArray[np.float32]  # (scales, H, W), with the inverse transform's 1 / (H * W)
+    angular: NDArray[np.float32]  # (orientations, H, W)
+    live: NDArray[np.bool_] | None  # if set, the parts are in the kernel's groups of rows
+
+
+def log_gabor(images: ArrayLike, scales: int = 5, orientations: int = 8) -> NDArray[np.float32]:
+    """Magnitudes of the Log-Gabor responses: (..., H, W) -> (..., scales * orientations, H, W).
+
+    The finest scale comes first. Within a scale the first filter answers to vertical stripes, and
+    the others turn anticlockwise through half a circle. Filtering is circular. A NaN or an infinity
+    makes all the responses of its own image NaN.
+
+    Examples
+    --------
+    >>> log_gabor(np.zeros((3, 60, 60))).shape
+    (3, 40, 60, 60)
+    """
+    images = real_images(images)
+    scales = whole_number(scales, "scales", 1, MAX_SCALES)
+    orientations = whole_number(orientations, "orientations", 1, MAX_ORIENTATIONS)
+    height, width = images.shape[-2:]
+    out = np.empty((*images.shape[:-2], scales * orientations, height, width), np.float32)
+    if not images.size:
+        return out
+    stack = np.ascontiguousarray(images, np.float32).reshape(-1, height, width)
+    down, across = plan_transform(height), plan_transform(width)
+    build = _cached_bank if height * width <= _MAX_CACHED_PIXELS else _build_bank
+    radial, angular, live = build(height, width, scales, orientations, bool(down and across))
+    if down is None or across is None or live is None:
+        _filter_with_scipy(stack, radial, angular, out.reshape(-1, scales, orientations, height, width))
+    else:
+        threads = threads_for(out.size * _NANOSECONDS_PER_RESPONSE)
+        share = should_share_images(len(stack), threads)
+        kernels.log_gabor(stack, down, across, radial, angular, live, out, threads, share)
+    return out
+
+
+def _build_bank(height: int, width: int, scales: int, orientations: int, grouped: bool) -> _Bank:
+    down = ((np.arange(height) + height // 2) % height - height // 2) / height
+    across = ((np.arange(width) + width // 2) % width - width // 2) / width
+    if grouped:
+        lanes = kernels.VECTOR_LANES
+        starts = np.minimum(np.arange(0, height, lanes), height - lanes)
+        down, across = down[starts[:, None, None] + np.arange(lanes)], across[:, None]
+    else:
+        down = down[:, None]
+    with np.errstate(divide="ignore"):  # the zero frequency gets the gain exp(-inf)
+        log_radius = np.log(np.hypot(down, across)).astype(np.float32)
+    angle = np.arctan2(-down, across).astype(np.float32)
+
+    radial = np.empty((scales, *angle.shape), np.float32)
+    for scale in range(scales):
+        log_wavelength = math.log(SHORTEST_WAVELENGTH * WAVELENGTH_RATIO**scale)
+        radial[scale] = _gaussian(log_radius + log_wavelength, math.log(SIGMA_OVER_FREQUENCY))
+    angular = np.empty((orientations, *angle.shape), np.float32)
+    spacing = math.pi / orientations
+    for orientation in range(orientations):
+        turn = np.abs(angle - orientation * spacing)
+        angular[orientation] = _gaussian(np.minimum(turn, 2 * math.pi - turn), spacing / SPACING_OVER_ANGULAR_SIGMA)
+
+    live = None
+    if grouped:
+        live = np.array([(r * a).max(axis=(1, 2)) > _NEGLIGIBLE_GAIN for r in radial for a in angular])
+    radial /= height * width
+    return _Bank(radial, angular, live)
+
+
+_cached_bank = functools.lru_cache(maxsize=6)(_build_bank)
+
+
+def _gaussian(distance: NDArray[np.float32], sigma: float) -> NDArray[np.float32]:
+    exponent = np.square(distance) / (-2 * sigma**2)
+    return np.exp(exponent, out=np.zeros_like(exponent), where=exponent > math.log(_NEGLIGIBLE_GAIN))
+
+
+def _filter_with_scipy(
+    images: NDArray[np.float32], radial: NDArray[np.float32], angular: NDArray[np.float32], out: NDArray[np.float32]
+) -> None:
+    """For sides that are tiny or have a large prime factor, in pieces that stay in the cache."""
+    from scipy import fft
+
+    workers = get_num_threads() if threads_for(out.size * _NANOSECONDS_PER_RESPONSE) > 1 else 1
+    step = max(_LIBRARY_BATCH_PIXELS // out[0].size, 1)
+    scale_step = max(_LIBRARY_BATCH_PIXELS // angular.size, 1)
+    for start in range(0, len(images), step):
+        batch = images[start : start + step]
+        with np.errstate(invalid="ignore"):
+            spectra = fft.fft2(batch - batch[:, :1, :1], workers=workers)[:, None, None]
+            for first in range(0, len(radial), scale_step):
+                scales = slice(first, first + scale_step)
+                filtered = spectra * radial[scales, None] * angular
+                responses = fft.ifft2(filtered, norm="forward", overwrite_x=True, workers=workers)
+                np.abs(responses, out=out[start : start + step, scales])
