@@ -14,7 +14,7 @@ from setuptools.errors import CompileError, LinkError
 SOURCES = Path("cosmofast/_ext")
 IS_X86_64 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
 # Contracting a * b + c into one operation would change LBP codes on ties.
-FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
+FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-wrapv", "-Wno-unused-function"]
 BUILD_FLAGS = {"avx2": ["-mavx2", "-mfma", "-mpopcnt"]}
 DIRECTIVES = {
     "language_level": 3,
@@ -45,7 +45,9 @@ class BuildKernels(build_ext):
     def openmp_flags(self) -> tuple[list[str], list[str]]:
         if os.environ.get("COSMOFAST_OPENMP") == "0" or sys.platform == "win32":
             return [], []
-        flags = (["-Xpreprocessor", "-fopenmp"], ["-lomp"]) if sys.platform == "darwin" else (["-fopenmp"],) * 2
+        flags = (
+            (["-Xpreprocessor", "-fopenmp"], ["-lomp"]) if sys.platform == "darwin" else (["-fopenmp"],) * 2
+        )
         with tempfile.TemporaryDirectory() as folder:
             probe = Path(folder, "probe.c")
             probe.write_text("#include <omp.h>\nint main(void) { return omp_get_max_threads(); }\n")

@@ -86,7 +86,9 @@ def _build_bank(height: int, width: int, scales: int, orientations: int, grouped
     spacing = math.pi / orientations
     for orientation in range(orientations):
         turn = np.abs(angle - orientation * spacing)
-        angular[orientation] = _gaussian(np.minimum(turn, 2 * math.pi - turn), spacing / SPACING_OVER_ANGULAR_SIGMA)
+        angular[orientation] = _gaussian(
+            np.minimum(turn, 2 * math.pi - turn), spacing / SPACING_OVER_ANGULAR_SIGMA
+        )
 
     live = None
     if grouped:
@@ -104,7 +106,10 @@ def _gaussian(distance: NDArray[np.float32], sigma: float) -> NDArray[np.float32
 
 
 def _filter_with_scipy(
-    images: NDArray[np.float32], radial: NDArray[np.float32], angular: NDArray[np.float32], out: NDArray[np.float32]
+    images: NDArray[np.float32],
+    radial: NDArray[np.float32],
+    angular: NDArray[np.float32],
+    out: NDArray[np.float32],
 ) -> None:
     """For sides that are tiny or have a large prime factor, in pieces that stay in the cache."""
     from scipy import fft

@@ -58,7 +58,7 @@ def local_binary_pattern(
             "or move the channels first to treat them as a batch"
         )
     height, width = images.shape[-2:]
-    sampling = plan_sampling((_hashable(P, R),), width or 1)
+    sampling = plan_sampling((_hashable(P, R),), height or 1, width or 1, False)
     points = sampling.sample_count
     if points > WORD and kind in (kernels.Method.DEFAULT, kernels.Method.ROR):
         raise ValueError(f"method {method!r} takes at most P = {WORD}, as its codes have P bits; got {P}")
@@ -68,7 +68,11 @@ def local_binary_pattern(
     else:
         out = _checked_output(out, dtype, images.shape, kind, points)
         writable_in_place = out.flags.c_contiguous and out.flags.aligned
-        target = out if writable_in_place and not np.may_share_memory(out, images) else np.empty_like(out, order="C")
+        target = (
+            out
+            if writable_in_place and not np.may_share_memory(out, images)
+            else np.empty_like(out, order="C")
+        )
     if images.size:
         threads = threads_for(images.size * points * _NANOSECONDS_PER_SAMPLE)
         stack = (-1, height, width)
@@ -98,7 +102,7 @@ def lbp_histograms(
     images = real_images(images)
     height, width = images.shape[-2:]
     blocks = block_grid(height, width, grid, overlap)
-    sampling = plan_sampling(_operator_tuple(operators), width)
+    sampling = plan_sampling(_operator_tuple(operators), height, width, True)
     shape = (*images.shape[:-2], blocks.block_count, sampling.bin_count)
     if not images.size:
         return np.zeros(shape, np.int32)
@@ -131,7 +135,11 @@ def _operator_tuple(operators: Sequence[Operator]) -> tuple[Operator, ...]:
 
 
 def _checked_output(
-    out: NDArray[Any] | None, dtype: DTypeLike | None, shape: tuple[int, ...], kind: kernels.Method, points: int
+    out: NDArray[Any] | None,
+    dtype: DTypeLike | None,
+    shape: tuple[int, ...],
+    kind: kernels.Method,
+    points: int,
 ) -> NDArray[Any]:
     if out is None:
         out = np.empty(shape, dtype)

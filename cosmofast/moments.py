@@ -11,7 +11,9 @@ from .threads import threads_for
 _NANOSECONDS_PER_VALUE = 0.3
 
 
-def color_moments(images: ArrayLike, grid: tuple[int, int] = (3, 3), overlap: int = 15) -> NDArray[np.float64]:
+def color_moments(
+    images: ArrayLike, grid: tuple[int, int] = (3, 3), overlap: int = 15
+) -> NDArray[np.float64]:
     """Mean, standard deviation and skewness of each block: (..., H, W, C) -> (..., blocks, C, 3).
 
     Skewness is the signed cube root of the third central moment, and 0 on a flat block. Blocks run

@@ -1,4 +1,4 @@
-"""Planning where the LBP kernels sample; `_ext/lbp_sampling.pxi` explains the layout."""
+"""Planning where the LBP kernels sample; `_ext/lbp_tiles.pxi` defines the tables."""
 
 import functools
 import math
@@ -14,10 +14,13 @@ MAX_POINTS = 1024
 MAX_RADIUS = 1024
 WORD = 32
 
-_COLUMN_STEP = 32  # what the widest build compares at once
-_MARGIN_STEP = 8  # keeps rows aligned to whole vectors
-_RING_BYTES = 28_000  # most of an L1 cache
-_TILE_ROWS = 128
+_MAX_TABLE_POINTS = 16  # up to here a table of all patterns' codes fits the cache, and a code a byte
+_COLUMN_STEP = 8  # the widest build's lanes
+_TILE_WIDTH = 256
+_TILE_HEIGHT = 64
+_SAMPLE = np.dtype(
+    [("offset", "f8", 2), ("floor", "i4", 2), ("between", "i4", 2), ("word", "i4"), ("bit", "u4")]
+)
 
 Operator = tuple[int, float]
 
@@ -35,70 +38,80 @@ def uniform_bins(points: int) -> int:
     return points * (points - 1) + 3
 
 
-def circle(points: int, radius: float) -> NDArray[np.float64]:
-    """The samples' (row, column) offsets, rounded as scikit-image rounds them."""
-    angles = 2 * np.pi * np.arange(points, dtype=np.float64) / points
-    return np.round(np.column_stack([-radius * np.sin(angles), radius * np.cos(angles)]), 5)
-
-
 @functools.lru_cache(maxsize=128)
-def plan_sampling(operators: tuple[Operator, ...], width: int) -> kernels.Sampling:
-    """The plan for these operators on images of this width."""
+def plan_sampling(
+    operators: tuple[Operator, ...], height: int, width: int, counting: bool
+) -> kernels.Sampling:
+    """The plan for these operators on images of this size, for codes or for `counting` them."""
     operators = tuple(checked_operator(*operator) for operator in operators)
-    table, offsets, word_count = _share_samples(operators)
-    rows, columns = offsets.T
-    reach = math.ceil(np.abs(offsets).max())
-    margin = _round_up(reach, _MARGIN_STEP)
+    rows, samples, tables = [], [], [np.empty(0, np.uint8)]
+    words: dict[Operator, int] = {}
+    word_count = 0
+    first_bins = np.cumsum([0] + [uniform_bins(points) for points, _ in operators])
+    for index in sorted(range(len(operators)), key=lambda index: -operators[index][0]):
+        points, radius = operators[index]
+        # (8, 2) takes no samples beside (16, 2): its pattern is every second bit of that one.
+        halved = 2 * points <= _MAX_TABLE_POINTS and (2 * points, radius) in words
+        if not halved:
+            words[points, radius] = word_count
+            samples.append(_samples(points, radius, word_count))
+            word_count += math.ceil(points / WORD)
+        table = -1
+        if counting and points <= _MAX_TABLE_POINTS:
+            table = sum(map(len, tables))
+            tables.append(_code_table(points, halved))
+        rows.append((points, words[points * (1 + halved), radius], first_bins[index], table))
 
-    between_columns = columns != np.floor(columns)
-    blends = np.array(sorted(set(columns[between_columns].tolist())), dtype=np.float64)
-    ring_rows = (2 * reach + 1) * (1 + len(blends)) + 2 * len(blends)
-    widest = max(_RING_BYTES // (8 * ring_rows) // _COLUMN_STEP, 2) * _COLUMN_STEP
-    tile_width = _round_up(math.ceil(width / math.ceil(width / widest)), _COLUMN_STEP)
-
-    blend_places = 2 * margin + (2 + np.searchsorted(blends, columns)) * tile_width
-    between_rows = rows != np.floor(rows)
-    samples = [
-        np.floor(rows),
-        np.where(between_columns, blend_places, margin + columns),
-        np.where(between_rows | between_columns, between_rows, -1),
-    ]
+    every_sample = np.concatenate(samples)
+    reach = math.ceil(np.abs(every_sample["offset"]).max())
     return kernels.Sampling(
-        table,
-        np.column_stack(samples).astype(np.int32),
-        np.concatenate([rows, np.floor(rows)]),
-        blends,
-        np.floor(blends).astype(np.int32),
+        np.array(rows, np.int32),
+        every_sample,
+        _pairs(every_sample),
+        np.concatenate(tables),
         word_count=word_count,
-        bin_count=sum(uniform_bins(points) for points, _ in operators),
+        bin_count=first_bins[-1],
         reach=reach,
-        margin=margin,
-        tile_width=tile_width,
-        tile_height=max(_TILE_ROWS, 16 * reach),
+        tile_height=_even_share(height, max(_TILE_HEIGHT, 2 * reach), 1),
+        tile_width=_even_share(width, max(_TILE_WIDTH, 2 * reach), _COLUMN_STEP),
     )
 
 
-def _share_samples(operators: tuple[Operator, ...]) -> tuple[NDArray[np.int32], NDArray[np.float64], int]:
-    """The kernels' table of operators, the samples to take, and the words that their patterns fill.
-
-    (8, 2) takes no samples beside (16, 2): its pattern is every second bit of that one.
-    """
-    offsets: list[NDArray[np.float64]] = []
-    sampled: dict[Operator, tuple[int, int]] = {}
-    word_count = 0
-    for points, radius in sorted(set(operators), reverse=True):
-        if 2 * points > WORD or (2 * points, radius) not in sampled:
-            sampled[points, radius] = sum(map(len, offsets)), word_count
-            offsets.append(circle(points, radius))
-            word_count += math.ceil(points / WORD)
-
-    table, first_bin = [], 0
-    for points, radius in operators:
-        first_sample, word = sampled.get((points, radius)) or (-1, sampled[2 * points, radius][1])
-        table.append((points, first_sample, word, first_bin))
-        first_bin += uniform_bins(points)
-    return np.array(table, dtype=np.int32), np.concatenate(offsets), word_count
+def _samples(points: int, radius: float, first_word: int) -> NDArray[np.void]:
+    angles = 2 * np.pi * np.arange(points, dtype=np.float64) / points
+    samples = np.empty(points, _SAMPLE)
+    # Rounded as scikit-image rounds them.
+    samples["offset"] = np.round(np.column_stack([-radius * np.sin(angles), radius * np.cos(angles)]), 5)
+    samples["floor"] = np.floor(samples["offset"])
+    samples["between"] = samples["offset"] != samples["floor"]
+    samples["word"] = first_word + np.arange(points) // WORD
+    samples["bit"] = 2 ** (np.arange(points, dtype=np.int64) % WORD)
+    return samples
 
 
-def _round_up(size: int, step: int) -> int:
-    return math.ceil(size / step) * step
+def _pairs(samples: NDArray[np.void]) -> NDArray[np.int32]:
+    """Samples that the kernel can take together, the upper first. One left over pairs with itself."""
+    groups: dict[tuple[bool, float], list[int]] = {}
+    for index in np.argsort(samples["offset"][:, 0], kind="stable"):
+        sample = samples[index]
+        blended = bool(sample["between"].any())
+        groups.setdefault((blended, sample["offset"][1] if blended else sample["word"]), []).append(index)
+    pairs = [(group[i], group[i : i + 2][-1]) for group in groups.values() for i in range(0, len(group), 2)]
+    return np.array(pairs, np.int32)
+
+
+@functools.cache
+def _code_table(points: int, halved: bool) -> NDArray[np.uint8]:
+    codes = np.arange(max(2**points, _COLUMN_STEP), dtype=np.uint32)
+    kernels.uniform_codes(codes, points)
+    if not halved:
+        return codes.astype(np.uint8)
+    even_bits = np.zeros(1, np.uint8)
+    for bit in range(points):
+        even_bits = np.tile(np.concatenate([even_bits, even_bits | 1 << bit]), 2)
+    return codes.astype(np.uint8)[even_bits]
+
+
+def _even_share(size: int, most: int, step: int) -> int:
+    """The side, a multiple of `step`, of the fewest near-equal tiles of about `most` that cover `size`."""
+    return math.ceil(size / math.ceil(size / most) / step) * step

@@ -50,6 +50,15 @@ cdef class Transform:
         )
 
 
+# Part by part: compilers copy a whole struct through the stack, in pieces that stall the next load.
+cdef inline Complex load_complex(const void* address) noexcept nogil:
+    return Complex((<const vfloat*>address)[0], (<const vfloat*>address)[1])
+
+
+cdef inline void store_complex(void* address, Complex value) noexcept nogil:
+    (<vfloat*>address)[0], (<vfloat*>address)[1] = value.re, value.im
+
+
 cdef inline Complex plus(Complex a, Complex b) noexcept nogil:
     return Complex(a.re + b.re, a.im + b.im)
 
@@ -108,12 +117,14 @@ cdef inline void butterflies(
     cdef const int32_t* places = plan.places + index * length
     cdef const float* twiddles = plan.factors + 2 * max(plan.passes[index].twiddles, 0)
     cdef const float* twiddle
+    cdef Py_ssize_t[MAX_RADIX] targets
     for j in range(2 * radix):  # a copy that no store can alias stays in registers
         roots[j] = plan.factors[2 * plan.passes[index].roots + j]
     while start < length:
-        for j in range(radix):
+        for j in range(radix):  # before any store, so that no load waits to learn a store's address
+            targets[j] = places[length + start + j] if last else places[start + j]
             place = places[start + j]
-            z[j] = (<const Complex*>(<const char*>ends.source + place))[0]
+            z[j] = load_complex(<const char*>ends.source + place)
             if filtered:
                 place >>= 1
                 z[j] = scaled(z[j], (
@@ -131,14 +142,14 @@ cdef inline void butterflies(
                     scaled(z[j], floats(twiddle[0])), times_i(z[j]), floats(twiddle[1])
                 )
             if measured:
-                place = places[length + start + j] * ends.magnitude_stride
+                place = targets[j] * ends.magnitude_stride
                 (<vfloat*>(ends.magnitudes + place))[0] = square_root(
                     fused_multiply_add(z[j].re, z[j].re, z[j].im * z[j].im)
                 )
             elif last:
-                ends.out[places[length + start + j]] = z[j]
+                store_complex(ends.out + targets[j], z[j])
             else:
-                (<Complex*>(<char*>ends.out + places[start + j]))[0] = z[j]
+                store_complex(<char*>ends.out + targets[j], z[j])
         start += radix
 
 

@@ -91,9 +91,9 @@ cdef void find_spectrum(const GaborJob* job, Py_ssize_t index, Workspace space) 
     for group in range(parts(width, LANES)):
         start = group_start(group, width)
         for i in range(height):  # the filters ignore a constant, but its rounding errors would show
-            space.line[i] = Complex(
+            store_complex(space.line + i, Complex(
                 (<const vfloat*>(image + i * width + start))[0] - floats(image[0]), floats(0)
-            )
+            ))
         transform_lines(job.down, Ends(space.line, NULL, NULL, space.line, NULL, 0), space.work)
         transpose_group(space.line, height, space.spectrum + start, width)
     for group in range(parts(height, LANES)):

@@ -3,6 +3,7 @@
 include "tasks.pxi"
 include "pixels.pxi"
 include "cells.pxi"
+include "lbp_tiles.pxi"
 include "lbp_sampling.pxi"
 include "lbp_codes.pxi"
 include "lbp_image.pxi"

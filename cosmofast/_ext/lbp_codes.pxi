@@ -1,9 +1,9 @@
 # From patterns of comparison bits to the codes of each method, in scikit-image's numbering.
-# Arithmetic on whole vectors beats a look-up table, and works for any number of points.
+# Arithmetic on whole vectors needs no table, and so works for any number of points.
 
 from libc.stdint cimport uint32_t
 
-from .simd cimport bits_of, choose, equal, negative, smaller, to_floats, uints, vuint
+from .simd cimport LANES, bits_of, choose, equal, negative, smaller, to_floats, uints, vuint
 
 cpdef enum Method:
     DEFAULT
@@ -23,14 +23,6 @@ cdef inline uint32_t low_bits(uint32_t count) noexcept nogil:
 cdef inline vuint biased_position(vuint one_bit) noexcept nogil:
     """EXPONENT_BIAS plus the position of a lone set bit, or 0 where none is set."""
     return (bits_of(to_floats(one_bit)) >> uints(23)) & uints(0xFF)
-
-
-cdef inline vuint even_bits(vuint bits) noexcept nogil:
-    bits = bits & uints(0x55555555)
-    bits = (bits | (bits >> uints(1))) & uints(0x33333333)
-    bits = (bits | (bits >> uints(2))) & uints(0x0F0F0F0F)
-    bits = (bits | (bits >> uints(4))) & uints(0x00FF00FF)
-    return (bits | (bits >> uints(8))) & uints(0xFFFF)
 
 
 cdef inline vuint least_rotation(vuint bits, uint32_t points) noexcept nogil:
@@ -80,13 +72,18 @@ cdef inline vuint uniform_code(
 
 
 cdef inline void map_uniform(
-    const vuint* patterns, Py_ssize_t stride, Py_ssize_t count, uint32_t points, bint by_rotation,
-    vuint* codes,
+    vuint* patterns, Py_ssize_t count, Py_ssize_t word_stride, uint32_t points, bint by_rotation
 ) noexcept nogil:
-    cdef Py_ssize_t i
-    if points <= WORD:  # a constant word count lets the compiler drop the loop over words
+    """Replace the first word of each pattern with its code."""
+    cdef Py_ssize_t words = parts(points, WORD), i
+    if words == 1:  # a constant lets the compiler drop the loop over words
         for i in range(count):
-            codes[i] = uniform_code(patterns + i, 0, 1, points, by_rotation)
+            patterns[i] = uniform_code(patterns + i, 0, 1, points, by_rotation)
     else:
         for i in range(count):
-            codes[i] = uniform_code(patterns + i, stride, parts(points, WORD), points, by_rotation)
+            patterns[i] = uniform_code(patterns + i, word_stride, words, points, by_rotation)
+
+
+def uniform_codes(patterns, uint32_t points):
+    """Replace uint32 patterns, a multiple of 8 of them, with their "nri_uniform" codes."""
+    map_uniform(<vuint*>data_of(patterns), len(patterns) // LANES, 0, points, True)

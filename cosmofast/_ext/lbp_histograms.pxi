@@ -1,13 +1,13 @@
 # Histograms of uniform LBP codes over overlapping blocks, with no image of codes in between.
 
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.string cimport memset
 
-from .simd cimport LANES, uints, vuint
+from .simd cimport LANES
 
 cdef enum:
-    # Single precision serves a tile until one code in this many is in doubt; doubles finish it.
-    PIXELS_PER_DOUBT = 1000
+    # Single precision errs only on ties and on fewer near ties. A tile with more is done in doubles.
+    PIXELS_PER_TIE = 2000
 
 cdef struct HistogramJob:
     const Circles* circles
@@ -18,20 +18,15 @@ cdef struct HistogramJob:
     Py_ssize_t thread_stride  # between the threads' copies of `out`, if they share images
 
 cdef struct Tally:
-    uint32_t* inside  # by column of the tile: a mask, false in the padding
-    uint32_t* cell_starts  # by column: where its cell's histogram starts in `counts`
-    uint32_t* codes
+    int32_t** histograms  # by column of the tile, that of its cell
     int32_t* counts  # the histograms of a row of cells, then one that takes the padding
     Py_ssize_t first_cell, cell_count
 
 
 cdef Tally make_tally(const HistogramJob* job, char** scratch) noexcept nogil:
-    cdef Tally tally
     cdef Py_ssize_t width = job.circles.tile_width
-    tally.first_cell = tally.cell_count = 0
-    tally.inside = <uint32_t*>take(scratch, 4 * width)
-    tally.cell_starts = <uint32_t*>take(scratch, 4 * width)
-    tally.codes = <uint32_t*>take(scratch, 4 * width * job.circles.operator_count)
+    cdef Tally tally = Tally(NULL, NULL, 0, 0)
+    tally.histograms = <int32_t**>take(scratch, width * sizeof(int32_t*))
     tally.counts = <int32_t*>take(
         scratch, 4 * (min(job.columns.cell_count, width) + 1) * histogram_stride(job.circles)
     )
@@ -47,41 +42,43 @@ cdef void start_tally(const HistogramJob* job, const Tile* tile, Tally* tally) n
     tally.first_cell = cell = cell_holding(&job.columns, tile.left)
     for column in range(tile.width):
         cell += tile.left + column == job.columns.cells[cell].stop
-        tally.inside[column] = <uint32_t>-1
-        tally.cell_starts[column] = (cell - tally.first_cell) * stride
+        tally.histograms[column] = tally.counts + (cell - tally.first_cell) * stride
     tally.cell_count = cell + 1 - tally.first_cell
     for column in range(tile.width, job.circles.tile_width):
-        tally.inside[column] = 0
-        tally.cell_starts[column] = tally.cell_count * stride
+        tally.histograms[column] = tally.counts + tally.cell_count * stride
     memset(tally.counts, 0, 4 * (tally.cell_count + 1) * stride)
 
 
-cdef void count_row(const Tile* tile, const Tally* tally) noexcept nogil:
-    cdef const Circles* circles = tile.circles
-    cdef const Operator* operator
-    cdef const vuint* patterns
-    cdef const vuint* cell_starts = <vuint*>tally.cell_starts
-    cdef vuint* codes = <vuint*>tally.codes
-    cdef Py_ssize_t vectors = parts(tile.width, LANES), index, i, k
-    for index in range(circles.operator_count):
-        operator = circles.operators + index
-        patterns = <vuint*>(tile.patterns + operator.word * circles.tile_width)
-        if operator.first_sample < 0:
-            for i in range(vectors):
-                codes[i] = even_bits(patterns[i])
-            patterns = codes
-        map_uniform(patterns, circles.tile_width // LANES, vectors, operator.points, True, codes)
-        for i in range(vectors):
-            codes[i] = codes[i] + cell_starts[i] + uints(operator.first_bin)
-        codes += vectors
+cdef inline void count_columns(
+    const Tile* tile, const Tally* tally, const Operator* operator, Py_ssize_t start, Py_ssize_t stop,
+    bint look_up,
+) noexcept nogil:
+    """Count four distant columns at once: neighbours often share a bin, and would wait for each other."""
+    cdef const uint8_t* table = tile.circles.tables + max(operator.table, 0)
+    cdef const uint32_t* patterns[4]
+    cdef int32_t* histograms[4]
+    cdef size_t[4] codes
+    cdef size_t spacing = parts(tile.width, 4), first, column, k
+    cdef Py_ssize_t row
+    for first in range(spacing):
+        for k in range(4):
+            column = first + k * spacing
+            patterns[k] = <uint32_t*>strip_patterns(tile, operator.word, column // LANES) + column % LANES
+            histograms[k] = tally.histograms[column] + operator.first_bin
+        for row in range(start, stop):
+            for k in range(4):  # all the loads first, so that none waits to learn a store's address
+                codes[k] = table[patterns[k][row * LANES]] if look_up else patterns[k][row * LANES]
+            for k in range(4):
+                histograms[k][codes[k]] += 1
 
-    # Neighbours often share a bin, and would wait for each other's store; distant pixels seldom do.
-    cdef Py_ssize_t spacing = vectors * circles.operator_count
-    cdef const uint32_t* bins = tally.codes
-    cdef int32_t* counts = tally.counts
-    for i in range(spacing):
-        for k in range(LANES):
-            counts[bins[i + k * spacing]] += 1
+
+cdef void count_rows(const Tile* tile, const Tally* tally, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    cdef Py_ssize_t index
+    for index in range(tile.circles.operator_count):
+        if tile.circles.operators[index].table < 0:
+            count_columns(tile, tally, tile.circles.operators + index, start, stop, False)
+        else:
+            count_columns(tile, tally, tile.circles.operators + index, start, stop, True)
 
 
 cdef void add_cells_to_blocks(
@@ -109,25 +106,25 @@ cdef void count_tile(
     cdef Tally tally = make_tally(job, &scratch)
     cdef const Cell* cell = job.rows.cells + cell_holding(&job.rows, tile.top)
     cdef bint single = job.images.kind == b"f" and job.images.itemsize == 4
-    cdef Py_ssize_t doubts = tile.width * (tile.bottom - tile.top) // PIXELS_PER_DOUBT, row
+    cdef const Operator* operator
+    cdef Py_ssize_t start = 0, stop, i
+    if not (single and find_patterns_in_floats(&tile, tile.width * tile.height // PIXELS_PER_TIE)):
+        find_patterns(&tile)
+    for i in range(job.circles.operator_count):
+        operator = job.circles.operators + i
+        if operator.table < 0:
+            map_uniform(
+                strip_patterns(&tile, operator.word, 0), tile.word_stride, tile.word_stride,
+                operator.points, True,
+            )
+
     out += tile.image * job.rows.block_count * job.columns.block_count * job.circles.bin_count
     start_tally(job, &tile, &tally)
-    if single:
-        start_tile(&tile, tile.top, <float*>tile.column_weights)
-    else:
-        start_tile(&tile, tile.top, <double*>tile.column_weights)
-    for row in range(tile.top, tile.bottom):
-        if single:
-            doubts -= compare_row(&tile, row, <float*>tile.row_weights, tally.inside)
-            if doubts < 0:
-                single = False
-                start_tile(&tile, row, <double*>tile.column_weights)
-        if not single:
-            compare_row(&tile, row, <double*>tile.row_weights, NULL)
-        count_row(&tile, &tally)
-        if row + 1 == cell.stop or row + 1 == tile.bottom:
-            add_cells_to_blocks(job, &tally, cell, out)
-            cell += 1
+    while start < tile.height:
+        stop = min(cell.stop - tile.top, tile.height)
+        count_rows(&tile, &tally, start, stop)
+        add_cells_to_blocks(job, &tally, cell, out)
+        start, cell = stop, cell + 1
 
 
 cdef void count_tiles(

@@ -1,349 +1,257 @@
-# Sampling each pixel's circle of neighbours and comparing them with the pixel.
+# Comparing each pixel of a tile with its circle of samples.
 #
-# A bilinear sample blends two columns, then two rows. The column blend is the same for all samples
-# at one column offset, in every row that sees it, so it is done once and kept in a ring of rows.
-# Images are walked in tiles narrow enough for that ring to stay in the L1 cache.
+# A bilinear sample blends two columns, then two rows. Walking down a strip of columns, one row's
+# column blend is still in a register for the next row, and serves two samples: the circle has one
+# above the pixel and one below at each column offset. So the only stores are the bits themselves.
 #
 # In doubles the arithmetic is scikit-image's, bit for bit: weights come from the absolute position,
-# the blend is (1 - d) * a + d * b with no fused multiply-add, and the outside is zero.
+# the blend is (1 - d) * a + d * b with no fused multiply-add, and a tie counts as 1.
 
-from libc.float cimport DBL_MAX, FLT_MAX
-from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport uint32_t
 from libc.string cimport memset
 
 from .simd cimport (
-    LANES, as_doubles, as_floats, at_least, at_least_doubles, bits_of, bits_of_doubles, choose,
-    count_lanes, doubles, equal_doubles, equal_floats, floats, fused_multiply_add, in_order,
-    narrow, smaller, uints, vdouble, vfloat, vuint
+    LANES, at_least, at_least_doubles, doubles, equal_floats, floats, fused_multiply_add, in_order,
+    narrow, uints, vdouble, vfloat, vuint
 )
 
-cdef enum:
-    # Vectors of codes made at once: enough to hide each sample's set-up, few enough for registers.
-    UNROLL = 4
-    WORD = 32  # samples in one word of a pattern
+cdef struct Doubles:  # one row of a strip
+    vdouble low, high
 
-cdef struct Sample:
-    int32_t row  # the upper of its two rows, relative to the pixel
-    int32_t place  # where in a row's slot its column blend starts
-    int32_t between_rows  # rows down to the lower one (0 or 1); -1 if it falls on a pixel
-
-cdef struct Operator:
-    int32_t points
-    int32_t first_sample  # -1 if its samples are every second one of another operator's
-    int32_t word  # where its pattern is kept, or that other operator's
-    int32_t first_bin
-
-cdef struct Circles:
-    const Operator* operators
-    const Sample* samples
-    const double* row_offsets  # one a sample, then their floors
-    const double* column_offsets  # one a column blend
-    const int32_t* column_floors
-    Py_ssize_t operator_count, sample_count, blend_count, word_count, bin_count
-    Py_ssize_t reach  # no sample lies further away, in whole pixels
-    # A row's slot: margin, pixels, margin, centres, then the column blends.
-    Py_ssize_t margin, tile_width, tile_height
-
-cdef struct Tile:
-    const Circles* circles
-    const Stack* images
-    Py_ssize_t image, top, bottom, left, width
-    Py_ssize_t next_row  # the first that is not in the ring yet
-    char* ring
-    char** slots  # by row, from top - reach
-    char* column_weights
-    char* row_weights
-    uint32_t* patterns  # the current row's, a tile_width for each word
+cdef struct Walker:  # a sample's place in the walk down a strip
+    const char* centres
+    const double* weights
+    vuint* patterns
+    vuint bit
+    vfloat fraction
 
 
-cdef class Sampling:
-    """Where a set of operators samples; see `cosmofast.sampling`."""
-
-    cdef Circles circles
-    cdef object arrays
-    cdef readonly Py_ssize_t bin_count, sample_count
-
-    def __init__(
-        self, operators, samples, row_offsets, column_offsets, column_floors, *,
-        word_count, bin_count, reach, margin, tile_width, tile_height,
-    ):
-        self.arrays = operators, samples, row_offsets, column_offsets, column_floors
-        self.bin_count, self.sample_count = bin_count, len(samples)
-        self.circles = Circles(
-            <Operator*>data_of(operators), <Sample*>data_of(samples),
-            <double*>data_of(row_offsets), <double*>data_of(column_offsets),
-            <int32_t*>data_of(column_floors), len(operators), len(samples), len(column_offsets),
-            word_count, bin_count, reach, margin, tile_width, tile_height,
-        )
+cdef inline Doubles load_doubles(const double* address) noexcept nogil:
+    return Doubles((<const vdouble*>address)[0], (<const vdouble*>address)[1])
 
 
-cdef inline Py_ssize_t slot_length(const Circles* circles) noexcept nogil:
-    return 2 * circles.margin + (2 + circles.blend_count) * circles.tile_width
-
-
-cdef inline Py_ssize_t ring_depth(const Circles* circles, const Stack* images) noexcept nogil:
-    return min(2 * circles.reach + 1, images.height)
-
-
-cdef inline Py_ssize_t tiles_per_image(const Circles* circles, const Stack* images) noexcept nogil:
-    return parts(images.height, circles.tile_height) * parts(images.width, circles.tile_width)
-
-
-cdef Tile make_tile(
-    const Circles* circles, const Stack* images, Py_ssize_t index, char** scratch
-) noexcept nogil:
-    cdef Tile tile
-    cdef Py_ssize_t across = parts(images.width, circles.tile_width)
-    cdef Py_ssize_t down = parts(images.height, circles.tile_height)
-    tile.circles, tile.images, tile.image = circles, images, index // (across * down)
-    tile.top = index // across % down * circles.tile_height
-    tile.bottom = min(tile.top + circles.tile_height, images.height)
-    tile.left = index % across * circles.tile_width
-    tile.width = min(circles.tile_width, images.width - tile.left)
-    tile.next_row = 0
-    tile.slots = <char**>take(
-        scratch, (circles.tile_height + 2 * circles.reach + 1) * sizeof(char*)
+cdef inline Doubles blend(Doubles a, Doubles a_weight, Doubles b, Doubles b_weight) noexcept nogil:
+    return Doubles(
+        a_weight.low * a.low + b_weight.low * b.low, a_weight.high * a.high + b_weight.high * b.high
     )
-    tile.column_weights = <char*>take(scratch, 16 * circles.blend_count * circles.tile_width)
-    tile.row_weights = <char*>take(scratch, 16 * circles.sample_count)
-    tile.patterns = <uint32_t*>take(scratch, 4 * circles.word_count * circles.tile_width)
-    tile.ring = <char*>take(scratch, 8 * (ring_depth(circles, images) + 1) * slot_length(circles))
-    return tile
 
 
-cdef void start_tile(Tile* tile, Py_ssize_t first_row, real* weights) noexcept nogil:
-    """Empty the ring and weigh the columns, ready for the rows from `first_row` on."""
-    cdef const Circles* circles = tile.circles
-    cdef Py_ssize_t depth = ring_depth(circles, tile.images), width = circles.tile_width
-    cdef Py_ssize_t slot_size = slot_length(circles) * sizeof(real), slot = 0, row, blend
-    cdef char* zeros = tile.ring + depth * slot_size
-    cdef int32_t column, left = <int32_t>tile.left
-    cdef double offset, floor, position, fraction
-
-    memset(zeros, 0, slot_size)
-    for row in range(depth):  # the pixels; those outside the image are never written
-        memset(tile.ring + row * slot_size, 0, (width + 2 * circles.margin) * sizeof(real))
-    for row in range(first_row - circles.reach, tile.bottom + circles.reach + 1):
-        if 0 <= row < tile.images.height:
-            tile.slots[row - tile.top + circles.reach] = tile.ring + slot * slot_size
-            slot = slot + 1 if slot + 1 < depth else 0
-        else:
-            tile.slots[row - tile.top + circles.reach] = zeros
-    tile.next_row = max(first_row - circles.reach, 0)
-
-    for blend in range(circles.blend_count):
-        offset, floor = circles.column_offsets[blend], circles.column_floors[blend]
-        for column in range(<int32_t>width):
-            position = left + column
-            fraction = (position + offset) - (position + floor)
-            weights[column] = <real>(1 - fraction)
-            weights[width + column] = <real>fraction
-        weights += 2 * width
+cdef inline Doubles blend_rows(Doubles upper, Doubles lower, const double* weights) noexcept nogil:
+    cdef vdouble above = doubles(weights[0]), below = doubles(weights[1])
+    return blend(upper, Doubles(above, above), lower, Doubles(below, below))
 
 
-cdef inline void separate_centres(real* pixels, real* centres, Py_ssize_t count) noexcept nogil:
-    """Make plain comparisons treat infinities as scikit-image's arithmetic does.
+cdef inline Doubles blend_columns(
+    const double* pixels, Py_ssize_t right, Doubles fractions
+) noexcept nogil:
+    cdef Doubles rests = Doubles(doubles(1) - fractions.low, doubles(1) - fractions.high)
+    return blend(load_doubles(pixels), rests, load_doubles(pixels + right), fractions)
 
-    There a sample that falls on an infinite pixel is NaN, as is inf - inf; both give a 0 bit.
+
+cdef inline Doubles column_fractions(
+    const Tile* tile, const Sample* sample, Py_ssize_t strip
+) noexcept nogil:
+    cdef double[8] lanes = [0, 1, 2, 3, 4, 5, 6, 7]
+    cdef vdouble first = doubles(tile.left + strip * LANES)
+    cdef vdouble offset = doubles(sample.column), floor = doubles(sample.left)
+    cdef vdouble low = first + load_doubles(lanes).low, high = first + load_doubles(lanes).high
+    return Doubles((low + offset) - (low + floor), (high + offset) - (high + floor))
+
+
+cdef inline vuint reaches(Doubles values, Doubles centres) noexcept nogil:
+    """A mask whose lanes `in_order` puts right."""
+    return narrow(at_least_doubles(values.low, centres.low), at_least_doubles(values.high, centres.high))
+
+
+cdef inline void walk_plainly(
+    const Tile* tile, Py_ssize_t index, Py_ssize_t strip, vdouble* sums, bint summing
+) noexcept nogil:
+    """Take one sample with no short cut, so that NaN and infinity spread as in scikit-image.
+
+    Either set its bits, or add it and its square to `sums`, which has four vectors a row.
     """
-    cdef Py_ssize_t i
-    cdef vfloat singles, clean_singles
-    cdef vdouble wide, clean_wide
-    if real is float:
-        for i in range(count // LANES):
-            singles = (<vfloat*>pixels)[i]
-            clean_singles = singles + singles * floats(0)
-            (<vfloat*>pixels)[i] = clean_singles
-            if centres != NULL:
-                (<vfloat*>centres)[i] = as_floats(choose(
-                    equal_floats(singles, floats(-INFINITY)),
-                    bits_of(floats(-FLT_MAX)), bits_of(clean_singles),
-                ))
-    else:
-        for i in range(count // (LANES // 2)):
-            wide = (<vdouble*>pixels)[i]
-            clean_wide = wide + wide * doubles(0)
-            (<vdouble*>pixels)[i] = clean_wide
-            if centres != NULL:
-                (<vdouble*>centres)[i] = as_doubles(choose(
-                    equal_doubles(wide, doubles(-INFINITY)),
-                    bits_of_doubles(doubles(-DBL_MAX)), bits_of_doubles(clean_wide),
-                ))
-
-
-cdef inline void blend_columns(
-    const real* pixels, const real* weights, Py_ssize_t width, Py_ssize_t count, real* out
-) noexcept nogil:
-    cdef Py_ssize_t start = 0, k, i
-    cdef const real* second = weights + width
-    while start < count:
-        if real is float:
-            for k in range(UNROLL):
-                i = start + k * LANES
-                (<vfloat*>(out + i))[0] = fused_multiply_add(
-                    (<vfloat*>(weights + i))[0], (<vfloat*>(pixels + i))[0],
-                    (<vfloat*>(second + i))[0] * (<vfloat*>(pixels + i + 1))[0],
-                )
+    cdef Sample sample = tile.circles.samples[index]
+    cdef Py_ssize_t stride = tile.stride, row
+    cdef const double* centres = <double*>tile.pixels + strip * LANES
+    cdef const double* pixels = centres + sample.top * stride + sample.left
+    cdef const double* weights = row_weights_of(tile, index)
+    cdef vuint* patterns = strip_patterns(tile, sample.word, strip)
+    cdef Doubles fractions = column_fractions(tile, &sample, strip), lower, values, centre
+    cdef Doubles upper = blend_columns(pixels, sample.right, fractions)
+    for row in range(tile.height):
+        lower = blend_columns(pixels + (row + 1) * stride, sample.right, fractions)
+        if sample.down:
+            values = blend_rows(upper, lower, weights + 2 * row)
         else:
-            for k in range(2 * UNROLL):
-                i = start + k * (LANES // 2)
-                (<vdouble*>(out + i))[0] = (
-                    (<vdouble*>(weights + i))[0] * (<vdouble*>(pixels + i))[0]
-                    + (<vdouble*>(second + i))[0] * (<vdouble*>(pixels + i + 1))[0]
-                )
-        start += UNROLL * LANES
+            values = blend_rows(upper, upper, weights + 2 * row)
+        upper.low, upper.high = lower.low, lower.high
+        if summing:
+            sums[0], sums[1] = sums[0] + values.low, sums[1] + values.high
+            sums[2], sums[3] = sums[2] + values.low * values.low, sums[3] + values.high * values.high
+            sums += 4
+        else:
+            centre = load_doubles(centres + row * stride)
+            patterns[row] = patterns[row] | (uints(sample.bit) & reaches(
+                Doubles(values.low - centre.low, values.high - centre.high), Doubles(doubles(0), doubles(0))
+            ))
 
 
-cdef inline void load_row(Tile* tile, Py_ssize_t row, const real* weights) noexcept nogil:
-    cdef const Circles* circles = tile.circles
-    cdef const Stack* images = tile.images
-    cdef Py_ssize_t width = circles.tile_width, margin = circles.margin, blend
-    cdef real* pixels = <real*>tile.slots[row - tile.top + circles.reach] + margin
-    cdef real* centres = pixels + width + margin
-    cdef Py_ssize_t first = max(tile.left - margin, 0)
-    cdef Py_ssize_t count = min(tile.left + width + margin, images.width) - first
-    cdef const char* source = pixel_at(images, tile.image, row, first)
+cdef inline void compare_pixels(
+    const Tile* tile, const Sample* one, const Sample* other, Py_ssize_t strip, const real* centres
+) noexcept nogil:
+    """Two samples of one word that fall on pixels."""
+    cdef Py_ssize_t stride = tile.stride, row
+    cdef Py_ssize_t first = one.top * stride + one.left, second = other.top * stride + other.left
+    cdef vuint* patterns = strip_patterns(tile, one.word, strip)
+    cdef vuint first_bit = uints(one.bit), second_bit = uints(other.bit), a, b
+    for row in range(tile.height):
+        if real is float:
+            a = at_least((<vfloat*>(centres + first))[0], (<vfloat*>centres)[0])
+            b = at_least((<vfloat*>(centres + second))[0], (<vfloat*>centres)[0])
+        else:
+            a = reaches(load_doubles(centres + first), load_doubles(centres))
+            b = reaches(load_doubles(centres + second), load_doubles(centres))
+        patterns[row] = patterns[row] | (a & first_bit) | (b & second_bit)
+        centres += stride
+
+
+cdef inline Walker make_walker(
+    const Tile* tile, Py_ssize_t index, Py_ssize_t strip, const real* centres
+) noexcept nogil:
+    """Its pointers are set so that the walk's row, the upper of the sample's two, indexes them."""
+    cdef const Sample* sample = tile.circles.samples + index
+    cdef Walker walker
+    walker.centres = <const char*>(centres - sample.top * tile.stride)
+    walker.weights = row_weights_of(tile, index) - 2 * sample.top
+    walker.patterns = strip_patterns(tile, sample.word, strip) - sample.top
+    walker.bit, walker.fraction = uints(sample.bit), floats(sample.row - sample.top)
+    return walker
+
+
+cdef inline void step_doubles(
+    const Walker* walker, Py_ssize_t row, Py_ssize_t place, Doubles upper, Doubles lower
+) noexcept nogil:
+    walker.patterns[row] = walker.patterns[row] | (walker.bit & reaches(
+        blend_rows(upper, lower, walker.weights + 2 * row),
+        load_doubles(<const double*>walker.centres + place),
+    ))
+
+
+cdef inline vuint step_floats(
+    const Walker* walker, Py_ssize_t row, Py_ssize_t place, vfloat upper, vfloat lower
+) noexcept nogil:
+    """Returns the mask of ties, which single precision cannot be trusted to settle."""
+    cdef vfloat value = fused_multiply_add(lower - upper, walker.fraction, upper)
+    cdef vfloat centre = (<vfloat*>(<const float*>walker.centres + place))[0]
+    walker.patterns[row] = walker.patterns[row] | (walker.bit & at_least(value, centre))
+    return equal_floats(value, centre)
+
+
+cdef inline vfloat blend_floats(const float* pixels, Py_ssize_t right, vfloat fraction) noexcept nogil:
+    cdef vfloat left = (<vfloat*>pixels)[0]
+    return fused_multiply_add((<vfloat*>(pixels + right))[0] - left, fraction, left)
+
+
+cdef inline vuint walk(
+    const Tile* tile, const Sample* sample, const real* pixels, Doubles fractions,
+    Py_ssize_t start, Py_ssize_t stop, const Walker* one, const Walker* other, bint both,
+) noexcept nogil:
+    """Serve one or both samples on these rows. Returns each column's count of ties, in floats."""
+    cdef Py_ssize_t stride = tile.stride, right = sample.right, place = start * stride, row
+    cdef vfloat fraction = floats(sample.column - sample.left), above, below
+    cdef vuint ties = uints(0)
+    cdef Doubles upper, lower
     if real is float:
-        convert(<const float*>source, images.column_stride, count, pixels + first - tile.left)
+        above = blend_floats(pixels + place, right, fraction)
+        for row in range(start, stop):
+            below = blend_floats(pixels + place + stride, right, fraction)
+            ties = ties - step_floats(one, row, place, above, below)
+            if both:
+                ties = ties - step_floats(other, row, place, above, below)
+            above, place = below, place + stride
     else:
-        read_pixels(images, source, count, pixels + first - tile.left)
-    for blend in range(circles.blend_count):
-        blend_columns(
-            pixels + circles.column_floors[blend], weights + 2 * blend * width, width, tile.width,
-            centres + (1 + blend) * width,
-        )
-    if images.kind == b"f":
-        separate_centres(pixels - margin, <real*>NULL, margin)
-        separate_centres(pixels, centres, width)
-        separate_centres(pixels + width, <real*>NULL, margin)
+        upper = blend_columns(pixels + place, right, fractions)
+        for row in range(start, stop):
+            lower = blend_columns(pixels + place + stride, right, fractions)
+            step_doubles(one, row, place, upper, lower)
+            if both:
+                step_doubles(other, row, place, upper, lower)
+            upper.low, upper.high, place = lower.low, lower.high, place + stride
+    return ties
 
 
-cdef void move_to_row(Tile* tile, Py_ssize_t row, real* row_weights) noexcept nogil:
-    """Bring into the ring all that `row` samples, and weigh its samples' rows."""
+cdef inline vuint compare_blends(
+    const Tile* tile, Py_ssize_t first, Py_ssize_t second, Py_ssize_t strip, const real* centres
+) noexcept nogil:
+    """Two samples at one column offset, the upper first; or one, given twice."""
+    cdef const Sample* sample = tile.circles.samples + first
+    cdef const real* pixels = centres + sample.left
+    cdef Walker one = make_walker(tile, first, strip, centres)
+    cdef Walker other = make_walker(tile, second, strip, centres)
+    cdef Doubles fractions = column_fractions(tile, sample, strip)
+    cdef Py_ssize_t top = sample.top, bottom = top + tile.height
+    cdef Py_ssize_t later = tile.circles.samples[second].top, end = later + tile.height
+    if first == second:
+        return walk(tile, sample, pixels, fractions, top, bottom, &one, &one, False)
+    return (
+        walk(tile, sample, pixels, fractions, top, min(later, bottom), &one, &one, False)
+        + walk(tile, sample, pixels, fractions, later, bottom, &one, &other, True)
+        + walk(tile, sample, pixels, fractions, max(later, bottom), end, &other, &other, False)
+    )
+
+
+cdef Py_ssize_t compare_strip(const Tile* tile, Py_ssize_t strip, const real* pixels) noexcept nogil:
+    """Set the bits of a strip of tame pixels. Returns the number of ties, in floats."""
     cdef const Circles* circles = tile.circles
-    cdef Py_ssize_t i, count = circles.sample_count
-    cdef const double* offsets = circles.row_offsets
-    cdef const double* floors = offsets + count
-    cdef double position = row, fraction
-    while tile.next_row <= min(row + circles.reach, tile.images.height - 1):
-        load_row(tile, tile.next_row, <const real*>tile.column_weights)
-        tile.next_row += 1
-    for i in range(count):
-        fraction = (position + offsets[i]) - (position + floors[i])
-        row_weights[2 * i] = <real>(1 - fraction)
-        row_weights[2 * i + 1] = <real>fraction
+    cdef const Sample* sample
+    cdef vuint ties = uints(0)
+    cdef Py_ssize_t pair, first, second, lane, total = 0
+    pixels += strip * LANES
+    for pair in range(circles.pair_count):
+        first, second = circles.pairs[2 * pair], circles.pairs[2 * pair + 1]
+        sample = circles.samples + first
+        if sample.down or sample.right:
+            ties = ties + compare_blends(tile, first, second, strip, pixels)
+        else:
+            compare_pixels(tile, sample, circles.samples + second, strip, pixels)
+    for lane in range(min(tile.width - strip * LANES, <Py_ssize_t>LANES)):
+        total += (<uint32_t*>&ties)[lane]
+    return total
 
 
-cdef inline void sample_doubles(
-    char** slots, const Sample* sample, const double* weights, Py_ssize_t column, vdouble* out,
-    Py_ssize_t count,
-) noexcept nogil:
-    cdef const vdouble* upper = <vdouble*>(<double*>slots[sample.row] + sample.place + column)
-    cdef const vdouble* lower
-    cdef Py_ssize_t k
-    if sample.between_rows < 0:
-        for k in range(count):
-            out[k] = upper[k]
-    else:
-        lower = <vdouble*>(
-            <double*>slots[sample.row + sample.between_rows] + sample.place + column
-        )
-        for k in range(count):
-            out[k] = doubles(weights[0]) * upper[k] + doubles(weights[1]) * lower[k]
+cdef inline void clear_patterns(const Tile* tile) noexcept nogil:
+    memset(tile.patterns, 0, tile.circles.word_count * tile.word_stride * sizeof(vuint))
 
 
-cdef inline void compare_doubles(
-    char** slots, const Sample* samples, const double* weights, Py_ssize_t count,
-    const vdouble* centres, Py_ssize_t column, vuint* out,
-) noexcept nogil:
-    cdef vuint[UNROLL] bits
-    cdef vdouble[2 * UNROLL] values
-    cdef Py_ssize_t i, k
-    for k in range(UNROLL):
-        bits[k] = uints(0)
-    for i in range(count - 1, -1, -1):
-        sample_doubles(slots, samples + i, weights + 2 * i, column, values, 2 * UNROLL)
-        for k in range(UNROLL):  # a true mask is -1, so subtracting it sets the new bit
-            bits[k] = bits[k] + bits[k] - narrow(
-                at_least_doubles(values[2 * k], centres[2 * k]),
-                at_least_doubles(values[2 * k + 1], centres[2 * k + 1]),
-            )
-    for k in range(UNROLL):
-        out[k] = in_order(bits[k])
+cdef void find_patterns(Tile* tile) noexcept nogil:
+    """Fill `tile.patterns`, exactly."""
+    cdef Py_ssize_t strip, index, word, row
+    cdef vuint* patterns
+    load_pixels(tile, <double*>tile.buffer)
+    weigh_rows(tile)
+    clear_patterns(tile)
+    cdef bint tame = is_tame(tile, <double*>tile.buffer)
+    for strip in range(parts(tile.width, LANES)):
+        if tame:
+            compare_strip(tile, strip, <double*>tile.pixels)
+        else:
+            for index in range(tile.circles.sample_count):
+                walk_plainly(tile, index, strip, NULL, False)
+        for word in range(tile.circles.word_count):
+            patterns = strip_patterns(tile, word, strip)
+            for row in range(tile.height):
+                patterns[row] = in_order(patterns[row])
 
 
-cdef inline Py_ssize_t compare_floats(
-    char** slots, const Sample* samples, const float* weights, Py_ssize_t count,
-    const vfloat* centres, Py_ssize_t column, const vuint* inside, vuint* out,
-) noexcept nogil:
-    """Twice the lanes of `compare_doubles`. Returns how many pixels came too near a tie to tell."""
-    cdef vuint[UNROLL] bits, nearest
-    cdef vfloat[UNROLL] centre
-    cdef const vfloat* upper
-    cdef const vfloat* lower
-    cdef vfloat shortfall
-    cdef vuint magnitude = uints(0x7FFFFFFF)
-    cdef Py_ssize_t i, k, doubtful = 0
-    for k in range(UNROLL):
-        bits[k], nearest[k], centre[k] = uints(0), magnitude, centres[k]
-    for i in range(count - 1, -1, -1):
-        upper = <vfloat*>(<float*>slots[samples[i].row] + samples[i].place + column)
-        if samples[i].between_rows < 0:
-            for k in range(UNROLL):
-                bits[k] = bits[k] + bits[k] - at_least(upper[k], centre[k])
-            continue
-        lower = <vfloat*>(
-            <float*>slots[samples[i].row + samples[i].between_rows] + samples[i].place + column
-        )
-        for k in range(UNROLL):
-            shortfall = fused_multiply_add(
-                floats(-weights[2 * i + 1]), lower[k],
-                fused_multiply_add(floats(-weights[2 * i]), upper[k], centre[k]),
-            )
-            bits[k] = bits[k] + bits[k] - at_least(floats(0), shortfall)
-            nearest[k] = smaller(nearest[k], bits_of(shortfall) & magnitude)
-    for k in range(UNROLL):
-        out[k] = bits[k]
-        doubtful += count_lanes(inside[k] & at_least(
-            as_floats(bits_of(centre[k]) & magnitude) * floats(2.0 ** -22), as_floats(nearest[k])
-        ))
-    return doubtful
-
-
-cdef Py_ssize_t compare_row(
-    Tile* tile, Py_ssize_t row, real* weights, const uint32_t* inside
-) noexcept nogil:
-    """Fill `tile.patterns` for a row. Returns how many of them rounding leaves in doubt."""
-    move_to_row(tile, row, weights)
-    cdef const Circles* circles = tile.circles
-    cdef char** slots = tile.slots + row - tile.top + circles.reach
-    cdef real* centres = <real*>slots[0] + circles.margin
-    cdef const Operator* operator
-    cdef Py_ssize_t index, word, first, count, column, doubtful = 0
-    cdef uint32_t* patterns
-    if tile.images.kind == b"f":
-        centres += circles.tile_width + circles.margin
-    for index in range(circles.operator_count):
-        operator = circles.operators + index
-        if operator.first_sample < 0:
-            continue
-        for word in range(parts(operator.points, WORD)):
-            first = operator.first_sample + word * WORD
-            count = min(operator.points - word * WORD, <Py_ssize_t>WORD)
-            patterns = tile.patterns + (operator.word + word) * circles.tile_width
-            column = 0
-            while column < tile.width:
-                if real is float:
-                    doubtful += compare_floats(
-                        slots, circles.samples + first, weights + 2 * first, count,
-                        <vfloat*>(centres + column), column, <vuint*>(inside + column),
-                        <vuint*>(patterns + column),
-                    )
-                else:
-                    compare_doubles(
-                        slots, circles.samples + first, weights + 2 * first, count,
-                        <vdouble*>(centres + column), column, <vuint*>(patterns + column),
-                    )
-                column += UNROLL * LANES
-    return doubtful
+cdef bint find_patterns_in_floats(Tile* tile, Py_ssize_t ties_allowed) noexcept nogil:
+    """Fill `tile.patterns` from a float32 image, at twice the lanes. False if that will not do."""
+    cdef Py_ssize_t strip
+    load_pixels(tile, <float*>tile.buffer)
+    if not is_tame(tile, <float*>tile.buffer):
+        return False
+    clear_patterns(tile)
+    for strip in range(parts(tile.width, LANES)):
+        ties_allowed -= compare_strip(tile, strip, <float*>tile.pixels)
+        if ties_allowed < 0:
+            return False
+    return True

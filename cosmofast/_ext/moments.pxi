@@ -6,7 +6,7 @@
 from libc.math cimport cbrt, sqrt
 from libc.string cimport memset
 
-from .simd cimport LANES, doubles, vdouble
+from .simd cimport LANES, doubles, fused_multiply_add_doubles, vdouble, widen
 
 cdef enum:
     MOMENT_ROWS = 16  # summed in registers before the columns' totals are touched
@@ -24,32 +24,72 @@ cdef struct MomentsJob:
 
 
 cdef inline void add_powers(
-    const double* values, Py_ssize_t rows, Py_ssize_t count, double* totals, Py_ssize_t stride
+    const real* values, Py_ssize_t row_stride, Py_ssize_t rows, double* totals, Py_ssize_t stride
 ) noexcept nogil:
-    """Add to the columns' sums. `totals` holds pivots, then each power, `stride` apart."""
-    cdef vdouble[2] first, second, third
-    cdef vdouble deviation, square
-    cdef Py_ssize_t start = 0, row, k
-    while start < count:
+    """Add LANES columns to their sums. `totals` holds pivots, then each power, `stride` apart."""
+    cdef vdouble[2] pivots, first, second, third
+    cdef vdouble deviation
+    cdef Py_ssize_t _row, k
+    for k in range(2):
+        pivots[k], first[k] = (<vdouble*>totals)[k], (<vdouble*>(totals + stride))[k]
+        second[k], third[k] = (<vdouble*>(totals + 2 * stride))[k], (<vdouble*>(totals + 3 * stride))[k]
+    for _row in range(rows):
         for k in range(2):
-            first[k] = (<vdouble*>(totals + stride + start))[k]
-            second[k] = (<vdouble*>(totals + 2 * stride + start))[k]
-            third[k] = (<vdouble*>(totals + 3 * stride + start))[k]
+            if real is float:
+                deviation = widen(values + k * (LANES // 2)) - pivots[k]
+            else:
+                deviation = (<vdouble*>values)[k] - pivots[k]
+            first[k] = first[k] + deviation
+            second[k] = fused_multiply_add_doubles(deviation, deviation, second[k])
+            third[k] = fused_multiply_add_doubles(deviation * deviation, deviation, third[k])
+        values = <const real*>(<const char*>values + row_stride)
+    for k in range(2):
+        (<vdouble*>(totals + stride))[k] = first[k]
+        (<vdouble*>(totals + 2 * stride))[k], (<vdouble*>(totals + 3 * stride))[k] = second[k], third[k]
+
+
+cdef inline void add_rows(
+    const real* values, Py_ssize_t row_stride, Py_ssize_t rows, Py_ssize_t count, double* totals,
+    Py_ssize_t stride,
+) noexcept nogil:
+    """Add `count` columns, at least LANES. The last vector overlaps, and adds to its new columns only."""
+    cdef Py_ssize_t rest = count % LANES, last = count - LANES, i, power
+    cdef double[4 * LANES] tail
+    for i in range(count // LANES):
+        add_powers(values + i * LANES, row_stride, rows, totals + i * LANES, stride)
+    if rest:
+        memset(tail, 0, sizeof(tail))
+        for i in range(2):
+            (<vdouble*>tail)[i] = (<vdouble*>(totals + last))[i]
+        add_powers(values + last, row_stride, rows, tail, LANES)
+        for power in range(1, 4):
+            for i in range(LANES - rest, LANES):
+                totals[power * stride + last + i] += tail[power * LANES + i]
+
+
+cdef void add_band(
+    const Stack* images, const char* source, Py_ssize_t rows, double* totals, Py_ssize_t stride,
+    double* buffer,
+) noexcept nogil:
+    """Contiguous floating-point rows are read in place, and others through `buffer`."""
+    cdef Py_ssize_t start = 0, count, row, i
+    if images.kind == b"f" and images.column_stride == images.itemsize and images.width >= LANES:
+        if images.itemsize == 4:
+            add_rows(<const float*>source, images.row_stride, rows, images.width, totals, stride)
+        else:
+            add_rows(<const double*>source, images.row_stride, rows, images.width, totals, stride)
+        return
+    while start < images.width:
+        count = min(images.width - start, <Py_ssize_t>MOMENT_SPAN)
         for row in range(rows):
-            for k in range(2):
-                deviation = (
-                    (<vdouble*>(values + row * MOMENT_SPAN + start))[k]
-                    - (<vdouble*>(totals + start))[k]
-                )
-                square = deviation * deviation
-                first[k] = first[k] + deviation
-                second[k] = second[k] + square
-                third[k] = third[k] + square * deviation
-        for k in range(2):
-            (<vdouble*>(totals + stride + start))[k] = first[k]
-            (<vdouble*>(totals + 2 * stride + start))[k] = second[k]
-            (<vdouble*>(totals + 3 * stride + start))[k] = third[k]
-        start += LANES
+            for i in range(2):  # the padding: stray bits there could be slow denormals
+                (<vdouble*>(buffer + row * MOMENT_SPAN + round_up(count, LANES) - LANES))[i] = doubles(0)
+            read_pixels(
+                images, source + row * images.row_stride + start * images.column_stride, count,
+                buffer + row * MOMENT_SPAN,
+            )
+        add_rows(buffer, 8 * MOMENT_SPAN, rows, round_up(count, LANES), totals + start, stride)
+        start += count
 
 
 cdef void sum_cell_row(
@@ -65,7 +105,7 @@ cdef void sum_cell_row(
     cdef double* totals = <double*>scratch
     cdef Powers* cells = job.cells + index * job.columns.cell_count * channels
     cdef Powers cell
-    cdef Py_ssize_t top = band.start, rows, row, span, start, count, c, channel, i
+    cdef Py_ssize_t top = band.start, rows, c, channel, i
 
     memset(totals, 0, 4 * stride * sizeof(double))
     read_pixels(images, pixel_at(images, image, top, 0), images.width, totals)
@@ -78,19 +118,7 @@ cdef void sum_cell_row(
 
     while top < band.stop:
         rows = min(band.stop - top, <Py_ssize_t>MOMENT_ROWS)
-        for span in range(parts(images.width, MOMENT_SPAN)):
-            start = span * MOMENT_SPAN
-            count = min(images.width - start, <Py_ssize_t>MOMENT_SPAN)
-            for row in range(rows):
-                for i in range(2):  # the padding: stray bits there could be slow denormals
-                    (<vdouble*>(values + row * MOMENT_SPAN + round_up(count, LANES) - LANES))[i] = (
-                        doubles(0)
-                    )
-                read_pixels(
-                    images, pixel_at(images, image, top + row, start), count,
-                    values + row * MOMENT_SPAN,
-                )
-            add_powers(values, rows, count, totals + start, stride)
+        add_band(images, pixel_at(images, image, top, 0), rows, totals, stride, values)
         top += rows
 
     for c in range(job.columns.cell_count):

@@ -12,6 +12,8 @@
 #include <immintrin.h>
 #define LANES 8
 #define fused_multiply_add _mm256_fmadd_ps
+#define fused_multiply_add_doubles _mm256_fmadd_pd
+#define widen(address) _mm256_cvtps_pd(_mm_loadu_ps(address))
 #define square_root _mm256_sqrt_ps
 #define smaller(a, b) ((vuint)_mm256_min_epu32((__m256i)(a), (__m256i)(b)))
 #define lane_bits(mask) _mm256_movemask_ps((__m256)(mask))
@@ -21,6 +23,8 @@
 #include <arm_neon.h>
 #define LANES 4
 #define fused_multiply_add(a, b, c) vfmaq_f32(c, a, b)
+#define fused_multiply_add_doubles(a, b, c) vfmaq_f64(c, a, b)
+#define widen(address) vcvt_f64_f32(vld1_f32(address))
 #define square_root vsqrtq_f32
 #define smaller vminq_u32
 #define lane_bits(mask) vaddvq_u32((mask) & (vuint){1, 2, 4, 8})
@@ -28,6 +32,8 @@
 #include <emmintrin.h>
 #define LANES 4
 #define fused_multiply_add(a, b, c) ((a) * (b) + (c))
+#define fused_multiply_add_doubles fused_multiply_add
+#define widen(address) _mm_cvtps_pd((__m128)_mm_loadl_epi64((const __m128i *)(address)))
 #define square_root _mm_sqrt_ps
 #define smaller(a, b) choose((vuint)((a) < (b)), a, b)
 #define lane_bits(mask) _mm_movemask_ps((__m128)(mask))

@@ -28,6 +28,8 @@ cdef extern from "simd.h" nogil:
     vuint in_order(vuint v)
 
     vfloat fused_multiply_add(vfloat a, vfloat b, vfloat c)
+    vdouble fused_multiply_add_doubles(vdouble a, vdouble b, vdouble c)
+    vdouble widen(const float* address)
     vfloat square_root(vfloat v)
     vuint smaller(vuint a, vuint b)
 

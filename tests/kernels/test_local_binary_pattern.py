@@ -63,7 +63,13 @@ def test_radius_keeps_skimages_precision(radius):
     assert_array_equal(cf.local_binary_pattern(image, 4, radius, "var"), skimage_lbp(image, 4, radius, "var"))
 
 
-GOLDEN = {'default': '47540ae2f07ed176', 'ror': '1448ad1df0079aae', 'uniform': '37f044c9e2d0381a', 'nri_uniform': '7644524b2dbba846', 'var': '3ed03396965b34c6'}
+GOLDEN = {
+    "default": "47540ae2f07ed176",
+    "ror": "1448ad1df0079aae",
+    "uniform": "37f044c9e2d0381a",
+    "nri_uniform": "7644524b2dbba846",
+    "var": "3ed03396965b34c6",
+}
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -112,7 +118,8 @@ def test_empty_images(shape):
 
 
 def test_working_memory_is_a_few_rows():
-    image, out = np.zeros((2000, 2000), np.int16).T, np.empty((2000, 2000))
+    image, out = np.zeros((4096, 600), np.int16).T, np.empty((600, 4096))
+    cf.local_binary_pattern(image, 16, 2)  # plans are made once
     tracemalloc.start()
     cf.set_num_threads(1)
     cf.local_binary_pattern(image, 16, 2, "uniform", out=out)

@@ -52,7 +52,10 @@ def test_threadpoolctl_overrides_the_setting():
 
 
 def test_the_environment_sets_the_default():
-    assert run_python("import cosmofast; print(cosmofast.get_num_threads())", OMP_NUM_THREADS="3").stdout == "3\n"
+    assert (
+        run_python("import cosmofast; print(cosmofast.get_num_threads())", OMP_NUM_THREADS="3").stdout
+        == "3\n"
+    )
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="no CPU affinity here")
