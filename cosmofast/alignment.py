@@ -40,9 +40,9 @@ MIN_EYE_DISTANCE = 6.0  # pixels; nothing can be aligned below this
 MAX_DISTORTION = 2.2  # no face is stretched or sheared more than this, even half in profile
 MIN_VISIBLE_MARGIN = -0.1  # eyes and mouth may lie this far outside the image, in eye distances
 
-MIN_CONFIDENCE = 3.0  # the verifier's log-odds at which a face that is expected there is accepted
-SURE_CONFIDENCE = 7.0  # the same for one of many guesses, each of which is a chance to be wrong
-CLEAR_CONFIDENCE = 18.0  # below this the landmarks may be on a face but in the wrong place, so try again
+MIN_CONFIDENCE = 2.0  # the verifier's log-odds at which a face that is expected there is accepted
+SURE_CONFIDENCE = 5.0  # the same for one of many guesses, each of which is a chance to be wrong
+CLEAR_CONFIDENCE = 14.0  # below this the landmarks may be on a face but in the wrong place, so try again
 
 _CONFIDENCE = operator.itemgetter(1)
 _MAX_REPEATS = 5
