@@ -1,9 +1,14 @@
 """How many threads a job gets."""
 
+import collections
 import functools
+import itertools
 import math
 import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from ._ext import runtime
 from .arguments import whole_number
@@ -12,6 +17,10 @@ MAX_THREADS = 1024
 # Waking a thread costs tens of microseconds, and far more on a busy machine.
 MIN_NANOSECONDS_PER_THREAD = 400_000
 
+T = TypeVar("T")
+R = TypeVar("R")
+
+_worker = threading.local()
 _chosen: int | None = None
 _first_in_environment = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
 _from_environment = int(_first_in_environment) if _first_in_environment.isdecimal() else 0
@@ -33,6 +42,8 @@ def get_num_threads() -> int:
     The first of these that is set: a threadpoolctl limit, `set_num_threads`, `OMP_NUM_THREADS`, the
     processors that CPU affinity and the container's quota allow.
     """
+    if getattr(_worker, "in_pool", False):
+        return 1
     limit = runtime.openmp_limit()
     if runtime.has_openmp() and limit != _untouched_limit:
         return limit
@@ -48,6 +59,26 @@ def threads_for(nanoseconds: float) -> int:
 def should_share_images(count: int, threads: int) -> bool:
     """Whether there are too few images to keep the threads evenly busy with whole ones."""
     return threads > 1 and count < 8 * threads
+
+
+def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """`map` on a pool of threads that runs only a little ahead of its reader."""
+    items = iter(items)
+    first = list(itertools.islice(items, 2))
+    threads = get_num_threads() if len(first) > 1 else 1
+    if threads == 1:
+        yield from map(function, itertools.chain(first, items))
+        return
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    pending: collections.deque[Future[R]] = collections.deque()
+    with ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "in_pool", True)) as pool:
+        for item in itertools.chain(first, items):
+            pending.append(pool.submit(function, item))
+            if len(pending) > 4 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 def _usable_processors() -> int:

@@ -1,0 +1,1 @@
+"""Fitting the schemes with scikit-learn, and folding the result into plain arrays."""

@@ -1,0 +1,1 @@
+"""The schemes: which features a crop yields, and the fitted arrays that judge them."""
