@@ -21,6 +21,7 @@ FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "GIF", "JPEG2000")
 SENSOR_BITS = (8, 10, 12, 14, 16)
 
 _TO_RGB = {("rgb", 4): cv2.COLOR_RGBA2RGB, ("bgr", 3): cv2.COLOR_BGR2RGB, ("bgr", 4): cv2.COLOR_BGRA2RGB}
+_GREY_SPREAD = 2.0  # the mean of |R - G| + |B - G|; faces in colour have ten times as much
 _FLOAT_OVERSHOOT = 0.25  # resampling and sharpening leave values a little outside their range
 
 
@@ -80,6 +81,21 @@ def read_image(path: str | os.PathLike[str]) -> Pixels:
 
 def to_grey(pixels: Pixels) -> Pixels:
     return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+
+
+def with_planes(pixels: Pixels, planes: int) -> Pixels:
+    if planes == 1:
+        return to_grey(pixels)
+    return pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
+
+
+def has_colour(pixels: Pixels) -> bool:
+    """False also for a grey picture stored in three channels, with a codec's small errors."""
+    if pixels.ndim == 2:
+        return False
+    red, green, blue = cv2.split(pixels)
+    spread = cv2.norm(red, green, cv2.NORM_L1) + cv2.norm(blue, green, cv2.NORM_L1)
+    return spread > _GREY_SPREAD * red.size
 
 
 def _from_pillow(image: Any) -> Pixels:

@@ -1,0 +1,84 @@
+"""Steps 5 to 7 of the paper: 160 members, folded into arrays, and their vote.
+
+Each filter has four members, one for each view: global LBP, block LBP, moments, and the three joined.
+A member's scaling, PCA and LDA are one projection, and its SVM is a padded table of support vectors.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..fusion import tally
+from ..images import Pixels
+from .arrays import checked
+from .paper_features import BINS, BLOCKS, CROP_SIZE, FILTERS, describe, global_counts
+
+VIEWS = 4
+GLOBAL, BLOCK, MOMENTS, JOINED = range(VIEWS)
+MEMBERS = FILTERS * VIEWS
+GAMMA = 2.0
+_LEAST_EXPONENT = -80.0  # denormals, further down, are slow
+
+
+class PaperHead:
+    scheme = "paper"
+
+    def __init__(self, arrays: Mapping[str, NDArray[Any]], modality: str, planes: int, classes: int) -> None:
+        self.arrays, self._classes = dict(arrays), classes
+        axes, pairs = classes - 1, classes * (classes - 1) // 2
+        # The weights of each kind of feature: for its own view's member, then for the joined view's.
+        self._global = checked(arrays, "global_weights", (FILTERS, axes, BINS), np.float32)
+        self._block = checked(arrays, "block_weights", (FILTERS, 2, axes, BLOCKS * BINS), np.float32)
+        self._moments = checked(arrays, "moment_weights", (FILTERS, 2, axes, BLOCKS * planes * 3), np.float64)
+        self._offsets = checked(arrays, "offsets", (FILTERS, VIEWS, axes), np.float64)
+        self._supports = checked(arrays, "supports", (MEMBERS, axes, None), np.float32)
+        self._duals = checked(arrays, "duals", (MEMBERS, pairs, self._supports.shape[2]), np.float32)
+        self._intercepts = checked(arrays, "intercepts", (MEMBERS, pairs), np.float64)
+        first, second = np.triu_indices(classes, 1)
+        self._sides = np.eye(classes)[first] - np.eye(classes)[second]
+
+    @staticmethod
+    def crop_size(modality: str) -> int:
+        return CROP_SIZE
+
+    def margins(self, crop: Pixels) -> NDArray[np.float64]:
+        return self.shares(*describe(crop))
+
+    def shares(self, counts: NDArray[Any], moments: NDArray[Any]) -> NDArray[np.float64]:
+        """Each class's share of the votes, with the margins as a tie-break."""
+        return tally(*self.votes(counts, moments), self._classes) / MEMBERS
+
+    def votes(
+        self, counts: NDArray[Any], moments: NDArray[Any]
+    ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        """The class that each member chooses, and its margin."""
+        points = self._project(counts, moments).astype(np.float32).reshape(MEMBERS, -1, 1)
+        gaps = self._supports - points
+        exponents = np.einsum("mas,mas->ms", gaps, gaps)
+        exponents *= -GAMMA
+        np.exp(np.maximum(exponents, _LEAST_EXPONENT, out=exponents), out=exponents)
+        duels = np.einsum("mps,ms->mp", self._duals, exponents) + self._intercepts
+        # As in libsvm, the class that wins most duels is chosen, and the first of those on a tie.
+        choices = np.einsum("mp,pc->mc", np.where(duels > 0, 1.0, -1.0), self._sides).argmax(axis=1)
+        return choices, np.einsum("mp,pm->m", duels, self._sides[:, choices])
+
+    def _project(self, counts: NDArray[Any], moments: NDArray[Any]) -> NDArray[np.float64]:
+        counts = counts.astype(np.float32)
+        points = self._offsets.copy()
+        points[:, GLOBAL] += np.einsum("fak,fk->fa", self._global, global_counts(counts))
+        points[:, BLOCK::2] += np.einsum("fvak,fk->fva", self._block, counts)
+        points[:, MOMENTS:] += np.einsum("fvak,fk->fva", self._moments, moments)
+        return points
+
+    def evidence(self, crop: Pixels, weights: NDArray[np.float64], cells: int = 6) -> NDArray[np.float64]:
+        """How far `weights @ margins` falls when each region is painted over with its mean colour."""
+        whole, side = weights @ self.margins(crop), CROP_SIZE // cells
+        falls = np.empty((cells, cells))
+        for row, column in np.ndindex(cells, cells):
+            covered = crop.copy()
+            region = covered[row * side : (row + 1) * side, column * side : (column + 1) * side]
+            region[...] = region.mean(axis=(0, 1))
+            falls[row, column] = whole - weights @ self.margins(covered)
+        return falls
