@@ -9,13 +9,31 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cosmofast.alignment import Region
-from cosmofast.images import ImageSource, Pixels, as_pixels
-from cosmofast.iris_circles import Circle, dark_discs, fit_limbus, fit_pupil
+from . import alignment
+from .images import ImageSource, Pixels, as_pixels
+from .iris_circles import (
+    MAX_IRIS_TO_PUPIL,
+    RING_REACH,
+    Circle,
+    Window,
+    fit_inner_disc,
+    fit_iris,
+    fit_pupil,
+    iris_doubt,
+    pupil_doubt,
+)
+from .iris_seeds import dark_discs
 
 __all__ = ["Circle", "Eye", "crop_to_image", "cut_iris", "follow_iris", "iris_box", "locate_iris"]
 
 CROP_REACH = 1.35  # half the crop's side, in iris radii: a soft lens ends at 1.15 to 1.25
+MIN_IRIS_RADIUS = 20.0  # pixels
+MIN_IRIS_SHARE = 0.07  # the radius over the image's shorter side; in a tight crop of a face it is 0.05
+
+MAX_DOUBT = 8.5  # where the odds are even
+CLEAR_DOUBT = 3.0  # no part of a face comes this close to an eye
+_SEEDS = 3
+_EYE_DISTANCE = 10.5  # of a face, in iris radii
 _FAR = 1e6  # pixels; circles beyond this show nothing more, and would overflow OpenCV's coordinates
 
 
@@ -26,28 +44,103 @@ class Eye(NamedTuple):
     iris: Circle
 
 
+class _Reading(NamedTuple):
+    doubt: float
+    eye: Eye
+
+
 def locate_iris(image: ImageSource, channel_order: str | None = None) -> Eye | None:
-    """Return the pupil and iris circles in a picture of one open eye, or None if it shows none."""
-    pixels = as_pixels(image, channel_order or "rgb")
-    if min(pixels.shape[:2]) < 48:
+    """Return the pupil and iris circles in a picture of one open eye, or None if it shows none.
+
+    Parameters
+    ----------
+    image : path, Pillow image or array
+        Near-infrared or colour, roughly upright. The iris's radius must be at least 20 pixels and 7% of
+        the shorter side.
+    channel_order : {"rgb", "bgr", None}
+        Accepted for symmetry with `Detector.detect`; the answer is the same for both orders.
+
+    Examples
+    --------
+    >>> locate_iris(np.zeros((480, 640), np.uint8)) is None
+    True
+    """
+    pixels = as_pixels(image, "rgb" if channel_order in (None, "bgr") else channel_order)
+    if min(pixels.shape[:2]) < 2 * MIN_IRIS_RADIUS:
         return None
-    found = [_eye_at(pixels, seed) for seed in dark_discs(pixels)[:3]]
-    return max(found, key=lambda pair: pair[1], default=(None, 0))[0]
+    readings = [reading for seed in _seeds(pixels) if (reading := _read(pixels, seed))]
+    if not readings:
+        return None
+    best, *others = sorted(readings)
+    for other in others:
+        best = _reconcile(pixels, best, other)
+    if best.doubt > CLEAR_DOUBT and _is_eye_of_a_face(pixels, best.eye.pupil):
+        return None
+    return follow_iris(pixels, best.eye)
 
 
 def follow_iris(pixels: Pixels, eye: Eye) -> Eye | None:
-    """Return where the previous frame's `eye` is now, or None if it has gone or closed."""
-    return _eye_at(pixels, eye.pupil)[0]
+    """Return where the previous frame's `eye` is now, or None if it has gone or closed.
+
+    Only the pixels around it are read. The pupil may have moved by about half its radius.
+    """
+    (x, y, radius), iris_radius = map(float, eye.pupil), float(eye.iris.r)
+    if min(pixels.shape[:2]) < 2 or not (abs(x) + abs(y) < _FAR and 1 < radius < iris_radius < _FAR):
+        return None
+    reading = _read(pixels, Circle(x, y, radius), iris_radius)
+    return reading.eye if reading else None
 
 
-def _eye_at(pixels: Pixels, seed: Circle) -> tuple[Eye | None, float]:
-    pupil, pupil_support = fit_pupil(pixels, seed)
-    if pupil_support < 0.4:
-        return None, 0
-    iris, iris_support = fit_limbus(pixels, pupil)
-    if iris_support < 0.08 or iris.r < max(20, 0.07 * min(pixels.shape[:2])):
-        return None, 0
-    return Eye(pupil, iris), pupil_support + iris_support
+def _seeds(pixels: Pixels) -> list[Circle]:
+    """Guesses at the pupil. The best disc may be a dark iris or a lens's middle, so look inside it too."""
+    discs = dark_discs(pixels, _SEEDS)
+    inner = fit_inner_disc(Window(pixels, discs[0], discs[0].r), discs[0]) if discs else None
+    return [*discs, inner] if inner else discs
+
+
+def _read(pixels: Pixels, guess: Circle, iris_radius: float | None = None) -> _Reading | None:
+    """Return the eye whose pupil is near `guess`, unless it is too small or too doubtful."""
+    window = Window(pixels, guess, 2.5 * guess.r)
+    pupil = fit_pupil(window, guess)
+    if pupil is None or (doubt := pupil_doubt(window, pupil)) > MAX_DOUBT:
+        return None
+    window = Window(pixels, pupil, 1.1 * RING_REACH * (iris_radius or MAX_IRIS_TO_PUPIL * pupil.r))
+    iris = fit_iris(window, pupil, iris_radius)
+    if iris is None or iris.r < max(MIN_IRIS_RADIUS, MIN_IRIS_SHARE * min(pixels.shape[:2])):
+        return None
+    doubt += iris_doubt(window, iris)
+    return _Reading(doubt, Eye(pupil, iris)) if doubt <= MAX_DOUBT else None
+
+
+def _reconcile(pixels: Pixels, best: _Reading, other: _Reading) -> _Reading:
+    """Choose between two readings when one's pupil lies inside the other's; otherwise keep the best."""
+    inner, outer = sorted((best, other), key=lambda reading: reading.eye.pupil.r)
+    small, large = inner.eye.pupil, outer.eye.pupil
+    if math.dist(small[:2], large[:2]) + small.r > 0.95 * large.r or small.r > 0.85 * large.r:
+        return best
+    if not _is_darker_core(Window(pixels, large, 1.3 * large.r), small, large):
+        return outer  # the inner one is the hole in a ring of glints
+    if outer.doubt > CLEAR_DOUBT:
+        return min(inner, outer)
+    return _Reading(outer.doubt, Eye(small, outer.eye.iris))  # the outer "pupil" is the middle of a lens
+
+
+def _is_darker_core(window: Window, core: Circle, disc: Circle) -> bool:
+    """Say whether `core` is clearly darker than the rim of the `disc` that holds it."""
+    centre = np.percentile(window.rays(core, np.array([0.3, 0.5, 0.7], np.float32)), 30)
+    rim, outside = np.median(window.rays(disc, np.array([0.88, 1.15], np.float32)), axis=0)
+    return bool(rim - centre > 0.15 * (outside - centre))
+
+
+def _is_eye_of_a_face(pixels: Pixels, disc: Circle) -> bool:
+    """In a portrait a whole iris can pass for a pupil, and the eye's socket for an iris."""
+    distance = _EYE_DISTANCE * disc.r
+    for side in (-1, 1):
+        if 0 < disc.x + 0.8 * side * distance < pixels.shape[1]:
+            guess = alignment.place_face(disc.x + side * distance / 2, disc.y + distance / 2, distance)
+            if alignment.align_guess(pixels, guess)[1] >= alignment.MIN_CONFIDENCE:
+                return True
+    return False
 
 
 def crop_to_image(eye: Eye, size: int) -> NDArray[np.float64]:
@@ -62,7 +155,7 @@ def cut_iris(pixels: Pixels, eye: Eye, size: int) -> Pixels:
     """Return the canonical `size` x `size` crop: the iris in the middle, and a margin of sclera."""
     (side, _, x), (_, _, y) = crop_to_image(eye, 1).tolist()
     step = side / size
-    region = Region(pixels, x, y, side / 2, 0.7 * step, grey=False)
+    region = alignment.Region(pixels, x, y, side / 2, 0.7 * step, grey=False)
     if step <= 1:
         return region.sample(crop_to_image(eye, size), size)
     doubled = region.sample(crop_to_image(eye, 2 * size), 2 * size)

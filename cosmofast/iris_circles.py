@@ -1,8 +1,11 @@
-"""Circles that are darker inside than outside: where they may be, and exactly where they are."""
+"""Fit the pupil's and the iris's edges near a guess, and weigh the evidence that they are there.
+
+Both are integro-differential searches (Daugman) on rays whose samples are evenly spaced in log radius.
+There an off-centre circle is the same wavy line at every size, so one table of shifts serves all radii.
+"""
 
 from __future__ import annotations
 
-import functools
 import math
 from typing import Any, NamedTuple
 
@@ -10,15 +13,21 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cosmofast._ext.iris_search import sum_along, vote_for_discs
-from cosmofast.images import Pixels
+from ._ext.iris_search import outward_edges, ring_evidence, soft_peak, sum_along, unwrap
+from .images import Pixels
 
 RAYS = 64
-STEP = 0.025
-_ANGLES = (np.arange(RAYS) + 0.5) * (2 * np.pi / RAYS)
-_COS, _SIN = np.cos(_ANGLES), np.sin(_ANGLES)
-_SIDES = np.clip(1.6 * np.abs(_COS) - 0.3, 0.1, 1).astype(np.float32)
-_RADII = np.array([3.2, 4, 5, 6.3], np.float32)
+MAX_IRIS_TO_PUPIL = 6.0  # ratio of the radii
+_WINDOW_RADIUS = 11  # a pupil is reduced to between this many pixels and twice as many
+
+# Clockwise from the top, so that the first half is the right side and the second the left.
+_ANGLES = (np.arange(RAYS) + 0.5) * (2 * np.pi / RAYS) - np.pi / 2
+_DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1).astype(np.float32)
+_RIGHT, _DOWN = _DIRECTIONS.T
+
+# The upper lid and its lashes may hide the top of the pupil; the iris's edge is sure only at its sides.
+_PUPIL_RAYS = np.minimum(1 + 0.5 * _DOWN, 1)
+_IRIS_RAYS = np.clip(1.6 * np.abs(_RIGHT) - 0.3, np.where(_DOWN < 0, 0.15, 0.05), 1).astype(np.float32)
 
 
 class Circle(NamedTuple):
@@ -29,82 +38,134 @@ class Circle(NamedTuple):
     r: float
 
 
-def _halve(pixels: Pixels) -> Pixels:
-    height, width = pixels.shape[0] // 2, pixels.shape[1] // 2
-    return cv2.resize(pixels[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+def reduced_grey(pixels: Pixels, factor: int) -> Pixels:
+    """Return the brightest channel, whichever that is, of the image reduced by a power of two.
 
-
-def _reduce(pixels: Pixels, factor: int) -> Pixels:
+    In visible light that channel also shows the pupil of a dark iris best.
+    """
     for _ in range(factor.bit_length() - 1):
-        pixels = _halve(pixels)
-    if pixels.ndim == 3:
-        return np.maximum(np.maximum(pixels[..., 0], pixels[..., 1]), pixels[..., 2])
-    return pixels
+        height, width = pixels.shape[0] // 2, pixels.shape[1] // 2
+        pixels = cv2.resize(pixels[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+    if pixels.ndim == 2:
+        return pixels
+    first, second, third = cv2.split(pixels)
+    return cv2.max(cv2.max(first, second), third)
 
 
-def dark_discs(pixels: Pixels) -> list[Circle]:
-    """Return the likeliest dark discs, best first."""
-    factor = 1
-    while pixels.shape[0] * pixels.shape[1] > (200 * factor) ** 2 and min(pixels.shape[:2]) > 32 * factor:
-        factor *= 2
-    level = cv2.morphologyEx(_reduce(pixels, factor), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
-    level = cv2.normalize(level, level, 0, 255, cv2.NORM_MINMAX)
-    found = []
-    while min(level.shape) >= 12:
-        smooth = cv2.GaussianBlur(level, (3, 3), 0)
-        darkness = 1 - smooth.astype(np.float32) / 300
-        for radius, votes in zip(_RADII.tolist(), vote_for_discs(smooth, _RADII, 20), strict=True):
-            _, score, _, (x, y) = cv2.minMaxLoc(cv2.GaussianBlur(votes, (5, 5), 0) * darkness)
-            disc = Circle((x + 0.5) * factor - 0.5, (y + 0.5) * factor - 0.5, radius * factor)
-            found.append((score / radius, disc))
-        level, factor = _halve(level), 2 * factor
-    discs: list[Circle] = []
-    for _, disc in sorted(found, reverse=True):
-        if all(math.dist(disc, other) > 0.45 * max(disc.r, other.r) for other in discs):
-            discs.append(disc)
-    return discs
+class Window:
+    """The grey pixels within `reach` of a pupil, at a scale that suits it. The image is at least 2 x 2."""
+
+    def __init__(self, pixels: Pixels, pupil: Circle, reach: float) -> None:
+        self._factor = 1
+        while 2 * self._factor * _WINDOW_RADIUS <= pupil.r and 4 * self._factor <= min(pixels.shape[:2]):
+            self._factor *= 2
+        left, right = self._extent(pupil.x, reach, pixels.shape[1])
+        top, bottom = self._extent(pupil.y, reach, pixels.shape[0])
+        self._grey = reduced_grey(pixels[top:bottom, left:right], self._factor)
+        self._left, self._top = left + (self._factor - 1) / 2, top + (self._factor - 1) / 2
+
+    def _extent(self, centre: float, reach: float, length: int) -> tuple[int, int]:
+        # Whole blocks on a fixed grid, so that the reduced pixels do not depend on the guess.
+        blocks = length // self._factor
+        first = min(max(int((centre - reach) / self._factor) - 1, 0), blocks - 2)
+        last = min(max(int((centre + reach) / self._factor) + 2, first + 2), blocks)
+        return first * self._factor, last * self._factor
+
+    def rays(self, circle: Circle, radii: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Return (RAYS, radii) samples around the circle's centre; `radii` are multiples of its own."""
+        x, y = (circle.x - self._left) / self._factor, (circle.y - self._top) / self._factor
+        return unwrap(self._grey, x, y, circle.r / self._factor, _DIRECTIONS, radii)
 
 
-@functools.cache
-def _curves(reach: int) -> tuple[NDArray[Any], NDArray[np.int32]]:
-    grid = np.mgrid[-reach : reach + 1, -reach : reach + 1].reshape(2, -1).T
-    offsets = grid[(grid**2).sum(1) <= reach**2] * STEP
-    u, v = offsets.T[..., None]
-    distance = u * _COS + v * _SIN + np.sqrt(1 - (u * _SIN - v * _COS) ** 2)
-    return offsets, np.rint(np.log(distance) / STEP).astype(np.int32)
+class Search:
+    """Candidate circles from `low` to `high` times a guess's radius, up to `wander` of their own off centre."""
+
+    def __init__(
+        self, low: float, high: float, step: float, wander: float, rays: NDArray[Any], slant_penalty: float
+    ) -> None:
+        self._low, self._step, self._rays, self._slant_penalty = low, step, rays, slant_penalty
+        logs = math.log(low) + step * np.arange(-2, round(math.log(high / low) / step) + 2)
+        self._samples = np.exp(logs).astype(np.float32)  # differences use up two at each end
+        self.ratios = self._samples[2:-2]
+        steps = round(wander / step)
+        grid = np.mgrid[-steps : steps + 1, -steps : steps + 1].reshape(2, -1).T
+        self.offsets = np.ascontiguousarray(step * grid[np.square(grid).sum(axis=1) <= steps**2], np.float32)
+        x, y = self.offsets.T[..., None]
+        distances = x * _RIGHT + y * _DOWN + np.sqrt(1 - (x * _DOWN - y * _RIGHT) ** 2)
+        self._shifts = np.rint(np.log(distances) / step).astype(np.int32)
+
+    def best(
+        self, window: Window, guess: Circle, priors: NDArray[Any] | None = None, radius: float | None = None
+    ) -> Circle | None:
+        """Return the circle with most edge on both its sides; only those near `radius`, if it is given."""
+        first, count = 0, len(self.ratios)
+        if radius is not None:
+            middle = round(math.log(radius / guess.r / self._low) / self._step)
+            first, count = min(max(middle - _NEAR_BINS // 2, 0), count - _NEAR_BINS), _NEAR_BINS
+        polar = window.rays(guess, self._samples[first : first + count + 4])
+        scores = sum_along(outward_edges(polar, self._rays, self._slant_penalty), self._shifts)
+        if priors is not None:
+            scores *= priors[:, first : first + count]
+        peak = soft_peak(scores, self.offsets, 0.87, 5.5 * self._step, 3)
+        if peak is None:
+            return None
+        radius = guess.r * self._low * math.exp(self._step * (first + peak[2]))
+        return Circle(guess.x + peak[0] * radius, guess.y + peak[1] * radius, radius)
 
 
-def _edges(pixels: Pixels, around: Circle, low: float, high: float, blur: float) -> NDArray[Any]:
-    factor = 1
-    while 40 * factor < around.r * math.sqrt(low * high) and min(pixels.shape[:2]) > 16 * factor:
-        factor *= 2
-    radii = around.r * low * np.exp(STEP * np.arange(math.log(high / low) / STEP)) / factor
-    xs = (np.outer(_COS, radii) + (around.x + 0.5) / factor - 0.5).astype(np.float32)
-    ys = (np.outer(_SIN, radii) + (around.y + 0.5) / factor - 0.5).astype(np.float32)
-    polar = cv2.remap(_reduce(pixels, factor), xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    smooth = cv2.GaussianBlur(cv2.medianBlur(polar, 3).astype(np.float32), (0, 0), blur, sigmaY=0.6)
-    across, along = np.gradient(smooth)
-    length = np.hypot(across / 2, along)
-    edges: NDArray[Any] = np.maximum(along - np.abs(across) / 2, 0) / (length + 3 * np.median(length) + 0.3)
-    return edges
+_NEAR_BINS = 25
+_PUPIL = Search(0.6, 1.6, 0.04, 0.32, _PUPIL_RAYS, slant_penalty=0.5)
+_INNER = Search(0.17, 0.8, 0.05, 0.35, _PUPIL_RAYS, slant_penalty=0.5)
+_IRIS = Search(1.15, MAX_IRIS_TO_PUPIL, 0.026, 0.18, _IRIS_RAYS, slant_penalty=0.25)
 
 
-def _search(edges: NDArray[Any], around: Circle, low: float, reach: int) -> tuple[Circle, float]:
-    offsets, shifts = _curves(reach)
-    sums = sum_along(edges, shifts) - 4 * np.hypot(*offsets.T)[:, None]
-    curve, step = np.unravel_index(sums.argmax(), sums.shape)
-    radius = around.r * low * math.exp(STEP * step)
-    u, v = offsets[curve].tolist()
-    return Circle(around.x + u * radius, around.y + v * radius, radius), float(sums[curve, step])
+def _iris_priors() -> NDArray[np.float32]:
+    """An iris is nearly concentric with its pupil and some 2.5 times as wide, hardly ever under 1.4."""
+    x, y = _IRIS.offsets.T[..., None]
+    logs = np.log(_IRIS.ratios)
+    sizes = np.clip((logs - 0.18) / 0.17, 0, 1) / (1 + 0.6 * (logs - math.log(2.5)) ** 2)
+    return np.ascontiguousarray(sizes / (1 + 12 * (x**2 + (y - 0.012) ** 2)), np.float32)
 
 
-def fit_pupil(pixels: Pixels, seed: Circle) -> tuple[Circle, float]:
-    """Return the pupil's edge near `seed`, and the share of it that the image supports."""
-    circle, total = _search(_edges(pixels, seed, 0.6, 1.6, 1.0), seed, 0.6, 10)
-    return circle, total / RAYS
+_IRIS_PRIORS = _iris_priors()
 
 
-def fit_limbus(pixels: Pixels, pupil: Circle) -> tuple[Circle, float]:
-    """Return the iris's outer edge around `pupil`, and the share of it that the image supports."""
-    circle, total = _search(_edges(pixels, pupil, 1.25, 5.5, 1.5) * _SIDES[:, None], pupil, 1.25, 6)
-    return circle, total / float(_SIDES.sum())
+def fit_pupil(window: Window, guess: Circle) -> Circle | None:
+    """Return the dark disc near `guess`, starting again from each answer that moved far."""
+    for _ in range(3):
+        pupil = _PUPIL.best(window, guess)
+        if pupil is None or math.dist(pupil, guess) < 0.1 * pupil.r:
+            break
+        guess = pupil
+    return pupil
+
+
+def fit_inner_disc(window: Window, disc: Circle) -> Circle | None:
+    """Return the best dark disc well inside `disc`."""
+    return _INNER.best(window, disc)
+
+
+def fit_iris(window: Window, pupil: Circle, radius: float | None = None) -> Circle | None:
+    """Return the iris's outer edge around `pupil`: of any size, or within a third of `radius`."""
+    return _IRIS.best(window, pupil, _IRIS_PRIORS, radius)
+
+
+_RING = np.exp(0.04 * np.arange(-9, 10)).astype(np.float32)
+RING_REACH = float(_RING[-1])  # how far the evidence looks, in the circle's radii
+_PUPIL_WITNESSES = np.clip(1.1 + 1.2 * _DOWN, 0.1, 1)
+_PUPIL_WITNESSES /= _PUPIL_WITNESSES.sum()
+_IRIS_WITNESSES = _IRIS_RAYS * np.clip(1 + 1.5 * _DOWN, 0.2, 1)
+_IRIS_WITNESSES /= _IRIS_WITNESSES.sum()
+
+# A doubt is log-odds against an eye, from a logistic regression on eyes and other pictures. Only
+# shortfalls count, so that a perfect disc cannot make up for a missing iris.
+
+
+def pupil_doubt(window: Window, pupil: Circle) -> float:
+    sharpness, roundness = ring_evidence(window.rays(pupil, _RING), _PUPIL_WITNESSES, noise=1.5)
+    return 13.6 * max(0.6 - sharpness, 0) + 10.1 * max(0.87 - roundness, 0)
+
+
+def iris_doubt(window: Window, iris: Circle) -> float:
+    sharpness, roundness = ring_evidence(window.rays(iris, _RING), _IRIS_WITNESSES, noise=0.3)
+    return 16.7 * max(0.45 - sharpness, 0) + 17.4 * max(0.7 - roundness, 0)
