@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from cosmofast import alignment
-from cosmofast.alignment import Landmarks, Pixels
+from . import alignment
+from .alignment import Landmarks, Pixels
 
 FIRST_SIDE = 176  # the first search sees as many pixels as a square of this side
 LAST_SIDE = 1500  # and no search sees more than this

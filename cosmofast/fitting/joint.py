@@ -7,11 +7,11 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import linalg
 
-from cosmofast.fitting import face_augmentation
-from cosmofast.fitting.folds import person_folds
-from cosmofast.progress import Progress
-from cosmofast.schemes.joint import FEATURES, JointHead
-from cosmofast.schemes.views import View, joined
+from ..progress import Progress
+from ..schemes.joint import FEATURES, JointHead
+from ..schemes.views import View, joined
+from . import face_augmentation
+from .folds import person_folds
 
 Floats = NDArray[np.float32]
 

@@ -7,11 +7,16 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cosmofast.schemes import face_features
-from cosmofast.schemes.arrays import checked
-from cosmofast.schemes.views import Features, joined
+from . import face_features
+from .arrays import checked
+from .views import Features, joined
 
 FEATURES: dict[str, Features] = {"face": face_features, "iris": face_features}
+
+
+def joint_features(crop: NDArray[np.uint8], modality: str) -> NDArray[np.float32]:
+    """The row of features that the head sees, for a crop of `JointHead.crop_size(modality)`."""
+    return joined(FEATURES[modality].describe(crop))
 
 
 class JointHead:
@@ -34,7 +39,7 @@ class JointHead:
         }
 
     def _features(self, crop: NDArray[np.uint8]) -> NDArray[np.float32]:
-        return joined(FEATURES[self._modality].describe(crop))
+        return joint_features(crop, self._modality)
 
     def margins(self, crop: NDArray[np.uint8]) -> NDArray[np.float64]:
         """One margin for each class; the largest names the label."""
