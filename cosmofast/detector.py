@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-import itertools
+import functools
 import os
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
@@ -11,18 +11,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .batches import batch_map
 from .framing import Box, Circles, Cut, Cutter
 from .images import ImageError, ImageSource, Pixels, as_pixels, has_colour
 from .model import Model
 from .model_file import load_model
-from .quality import Unjudgeable
-from .threads import get_num_threads
+from .quality import GREY, Unjudgeable
 
 if TYPE_CHECKING:
     from .stream import Stream
-
-_IMAGES_A_TASK = 8
-_TASKS_A_WORKER = 16  # in one round; results wait in memory only until their round is read
 
 
 @dataclasses.dataclass(frozen=True)
@@ -106,7 +103,7 @@ class Detector:
         """Raises Unjudgeable if the crop is too poor for this model."""
         self.cutter.check(cut)
         if self.model.planes == 3 and not has_colour(cut.crop):
-            raise Unjudgeable("the image is grey, and this model needs colour")
+            raise Unjudgeable(GREY)
         return self.model.margins(cut.crop)
 
     def verdict(self, margins: NDArray[np.float64], cut: Cut) -> Result:
@@ -120,26 +117,13 @@ class Detector:
     def detect_many(
         self, images: Iterable[ImageSource], channel_order: str | None = None, *, cropped: bool = False
     ) -> Iterator[Result]:
-        """`detect` on each image, in order and with bounded memory.
+        """`detect` on each image, lazily, in order and with bounded memory.
 
         The work goes to threads, or to the backend of an enclosing `joblib.parallel_config`, such as Dask.
         """
-        from joblib import Parallel, delayed, effective_n_jobs
-        from joblib.parallel import get_active_backend
-
-        jobs = get_active_backend(prefer="threads")[1] or get_num_threads()
-        images = iter(images)
-        batches = iter(lambda: list(itertools.islice(images, _IMAGES_A_TASK)), [])
-        task = delayed(self._detect_batch)
-        with Parallel(jobs, prefer="threads") as parallel:
-            most = _TASKS_A_WORKER * effective_n_jobs(jobs)
-            while tasks := [task(batch, channel_order, cropped) for batch in itertools.islice(batches, most)]:
-                yield from itertools.chain.from_iterable(parallel(tasks))
-
-    def _detect_batch(
-        self, images: list[ImageSource], channel_order: str | None, cropped: bool
-    ) -> list[Result]:
-        return [self.detect(image, channel_order, cropped=cropped) for image in images]
+        if isinstance(images, str | os.PathLike):
+            raise TypeError("detect_many takes an iterable of images; for one path, call detect")
+        return batch_map(functools.partial(self.detect, channel_order=channel_order, cropped=cropped), images)
 
     def stream(self, channel_order: str | None = None, *, window: int = 10) -> Stream:
         """Start following one camera's frames; verdicts are smoothed over the last `window` of them."""

@@ -171,8 +171,8 @@ class CosmeticClassifier(ClassifierMixin, _TakesCrops):
         margins = np.array(_each_crop(judge, _as_list(X)))
         if unrecognised:
             warnings.warn(
-                f"no {model.modality} was recognised in the crops {sorted(unrecognised)}, so they were judged "
-                "as they are framed; a Detector would refuse them",
+                f"no {model.modality} was recognised in the crops {sorted(unrecognised)}, so they were "
+                "judged as they are framed; a Detector would refuse them",
                 stacklevel=3,
             )
         return margins

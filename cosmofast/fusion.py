@@ -30,7 +30,7 @@ def majority_vote(votes: ArrayLike, margins: ArrayLike | None = None) -> Any:
 
 
 def tally(choices: NDArray[np.intp], margins: NDArray[np.float64], classes: int) -> NDArray[np.float64]:
-    """Each class's votes plus, worth less than one vote, its voters' margins: (..., voters) -> (..., classes)."""
+    """(..., voters) -> (..., classes): the votes plus, worth less than one vote, the voters' margins."""
     chosen = choices[..., None, :] == np.arange(classes)[:, None]
     summed = (chosen * margins[..., None, :]).sum(axis=-1)
     standing: NDArray[np.float64] = chosen.sum(axis=-1) + summed / (

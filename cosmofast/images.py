@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import struct
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -20,6 +21,9 @@ MAX_PIXELS = 120_000_000  # above any phone's default; 360 MB as RGB
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "GIF", "JPEG2000")
 SENSOR_BITS = (8, 10, 12, 14, 16)
 
+# HEIC is not read, but a photo in it must get an error, not be passed over.
+_IMAGE_NAME = re.compile(r"\.(jpe?g|jpe|jfif|png|bmp|tiff?|webp|p[pg]m|gif|jp2|avif|hei[cf])$", re.IGNORECASE)
+_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, TypeError, struct.error)
 _TO_RGB = {("rgb", 4): cv2.COLOR_RGBA2RGB, ("bgr", 3): cv2.COLOR_BGR2RGB, ("bgr", 4): cv2.COLOR_BGRA2RGB}
 _GREY_SPREAD = 2.0  # the mean of |R - G| + |B - G|; faces in colour have ten times as much
 _FLOAT_OVERSHOOT = 0.25  # resampling and sharpening leave values a little outside their range
@@ -71,12 +75,27 @@ def read_image(path: str | os.PathLike[str]) -> Pixels:
     except Image.DecompressionBombError:
         raise ImageError(f"the image has more than {MAX_PIXELS:,} pixels") from None
     except Image.UnidentifiedImageError:
-        empty = os.stat(path).st_size == 0  # noqa: PTH116
-        raise ImageError("the file is empty" if empty else "the file is not an image") from None
-    except (OSError, ValueError, SyntaxError, EOFError, TypeError, struct.error) as error:
+        empty = os.stat(path).st_size == 0
+        raise ImageError(
+            "the file is empty" if empty else f"the file is not an image ({', '.join(FORMATS)})"
+        ) from None
+    except _DECODING_ERRORS as error:
         if isinstance(error, OSError) and error.strerror:
             raise ImageError(f"cannot read the file: {error.strerror}") from error
         raise ImageError(f"the image is truncated or damaged: {error}") from error
+
+
+def is_image_file(path: str) -> bool:
+    """Whether the file is named like an image, or else begins like one."""
+    from PIL import Image
+
+    if _IMAGE_NAME.search(path):
+        return True
+    try:
+        Image.open(path, formats=FORMATS).close()
+    except (*_DECODING_ERRORS, Image.DecompressionBombError):
+        return False
+    return True
 
 
 def to_grey(pixels: Pixels) -> Pixels:

@@ -11,6 +11,8 @@ MIN_DEVIATION = 4.0
 MAX_CLIPPED = 0.55  # the share of white pixels
 MIN_SHARPNESS = 0.25  # fine contrast over coarse; reached by a Gaussian blur of about 3% of the width
 
+GREY = "the image is grey, and this model needs colour"
+
 _SIDE = 40
 _WHITE = 250
 

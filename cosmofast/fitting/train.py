@@ -65,7 +65,7 @@ def checked_classes(labels: ArrayLike) -> tuple[NDArray[Any], Indices]:
 
 
 def fit_sharpness(margins: NDArray[np.float64], targets: Indices) -> float:
-    """The factor that makes the margins' softmax the best forecast of the targets, all classes weighted alike.
+    """The factor that makes the margins' softmax the best forecast, with all classes weighted alike.
 
     One factor and no offsets, so that the likeliest class is always the one with the largest margin.
     """

@@ -1,0 +1,57 @@
+"""Drawing a verdict on its picture."""
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from .detector import Detector, Result
+from .framing import Cut
+from .images import Pixels, with_planes
+from .iris import Eye
+from .text import printable
+
+MIN_SIDE = 320  # smaller pictures are enlarged, to leave room for the caption
+
+_FOR, _AGAINST = np.array([(255, 40, 40), (30, 110, 255)], np.float32)
+_CLEAN, _FLAGGED, _REFUSED = (20, 130, 70), (200, 30, 30), (170, 110, 0)
+_TINT = 0.65
+
+
+def annotate(detector: Detector, result: Result, pixels: Pixels, cut: Cut | None) -> Image.Image:
+    """The picture with its box, an iris's circles, and the verdict or the reason for none.
+
+    Regions that raised the score are tinted red, and those that lowered it blue.
+    """
+    canvas = with_planes(pixels, 3).copy()
+    if cut is not None and result.error is None:
+        _tint(canvas, detector, cut)
+    zoom = max(MIN_SIDE / max(canvas.shape[:2]), 1)
+    image = Image.fromarray(cv2.resize(canvas, None, fx=zoom, fy=zoom))
+    draw, line = ImageDraw.Draw(image), max(max(image.size) // 300, 2)
+    colour = _REFUSED if result.error else _CLEAN if result.clean else _FLAGGED
+    if cut is not None:
+        x, y, width, height = (zoom * value for value in cut.box)
+        draw.rectangle((x, y, x + max(width - 1, 0), y + max(height - 1, 0)), outline=colour, width=line)
+        for circle in cut.place if isinstance(cut.place, Eye) else ():
+            x, y, r = (zoom * value for value in circle)
+            draw.ellipse((x - r, y - r, x + r, y + r), outline="yellow", width=line)
+
+    caption = printable(result.error or f"{result.label}  {result.score:.2f}")
+    font = ImageFont.load_default(max(min(image.width / 18, 1.9 * image.width / len(caption)), 9))
+    right, bottom = draw.textbbox((2 * line, line), caption, font)[2:]
+    draw.rectangle((0, 0, right + 2 * line, bottom + 2 * line), fill=colour)
+    draw.text((2 * line, line), caption, "white", font)
+    return image
+
+
+def _tint(canvas: Pixels, detector: Detector, cut: Cut) -> None:
+    x, y, width, height = cut.box
+    size = detector.cutter.size
+    evidence = cv2.resize(detector.model.evidence(cut.crop).astype(np.float32), (size, size))
+    evidence = cv2.GaussianBlur(evidence, (0, 0), size / 40)
+    evidence = evidence / (np.abs(evidence).max() or 1)
+    to_box = detector.cutter.crop_to_image(cut) - [[0, 0, x], [0, 0, y]]
+    strength = cv2.warpAffine(evidence, to_box, (width, height))[..., None]
+    region = canvas[y : y + height, x : x + width]
+    tints = np.where(strength > 0, _FOR, _AGAINST)
+    region[...] = region + _TINT * np.abs(strength) * (tints - region)

@@ -1,0 +1,37 @@
+"""The `cosmofast` command."""
+
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from ..threads import set_num_threads
+from .arguments import build_parser
+from .terminal import FAILED, say
+
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command. The status is 0, or 1 if some image got no verdict, or 2 after an error."""
+    arguments = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    try:
+        if arguments.threads is not None:
+            set_num_threads(arguments.threads)
+        # Each command imports only what it needs.
+        status: int = importlib.import_module(f".{arguments.command}", __name__).run(arguments)
+        return status
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains at exit
+        return _BROKEN_PIPE
+    except OSError as error:
+        say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+    except (ValueError, RuntimeError, MemoryError) as error:
+        say(f"error: {str(error) or 'out of memory'}")
+    return FAILED

@@ -1,0 +1,59 @@
+"""Judging a video file or a camera, frame by frame."""
+
+import contextlib
+import itertools
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+
+from ..detector import Detector, Result
+from ..images import ImageError
+from .verdicts import Record, as_record
+
+_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".3gp")
+_MIN_SHARE_READ = 0.9  # of the stated frames; many containers only estimate their number
+
+
+def is_camera(path: str) -> bool:
+    return path.isascii() and path.isdecimal() and len(path) <= 3 and not Path(path).exists()
+
+
+def is_video(path: str) -> bool:
+    return is_camera(path) or (path.lower().endswith(_SUFFIXES) and Path(path).is_file())
+
+
+def judge_video(detector: Detector, path: str) -> Iterator[Record]:
+    """A record for each frame, then one without a frame number if the video failed or showed nobody."""
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # our record names the fault
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    camera = is_camera(path)
+    # An absolute path, so that FFmpeg cannot take a file's name for a URL.
+    capture = (
+        cv2.VideoCapture(int(path))
+        if camera
+        else cv2.VideoCapture(str(Path(path).absolute()), cv2.CAP_FFMPEG)
+    )
+    stream, judged = detector.stream("bgr"), False
+    with contextlib.ExitStack() as stack:
+        stack.callback(capture.release)
+        stated = int(capture.get(cv2.CAP_PROP_FRAME_COUNT))
+        for number in itertools.count():
+            more, frame = capture.read()
+            if not more:
+                break
+            try:
+                result = stream.update(frame)
+            except ImageError as error:
+                result = Result(error=str(error))
+            judged |= result.error is None
+            yield as_record(path, result, number)
+    if camera:
+        yield as_record(path, Result(error=f"camera {path} {'stopped' if number else 'cannot be opened'}"))
+    elif not number:
+        yield as_record(path, Result(error="the file is not a video that can be read"))
+    elif number < _MIN_SHARE_READ * stated:
+        yield as_record(path, Result(error=f"the video is truncated: it has {number} of its {stated} frames"))
+    elif not judged:
+        yield as_record(path, Result(error="no frame could be judged"))

@@ -1,0 +1,176 @@
+"""Measuring a scheme on people that it has not seen.
+
+A cosmetic is the attack, so FAR (APCER) is the share of cosmetic images passed as clean, and FRR (BPCER)
+the share of clean images flagged. CR is accuracy, and TER is FAR + FRR. All are percentages.
+"""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.metrics import confusion_matrix, roc_curve
+
+from .datasets import DataError
+from .datasets.crops import CropSet
+from .fitting.folds import Indices, deal_people
+from .fitting.train import FITTERS, checked_classes, train_model
+from .model import Model
+from .progress import Progress, quiet
+from .threads import parallel_map
+
+RATES = ("cr", "far", "frr", "ter", "eer")
+RESAMPLES = 400
+
+
+class Trial(NamedTuple):
+    """The verdicts on some rows of a set. Truths and choices index the labels."""
+
+    rows: Indices
+    truths: Indices
+    choices: Indices
+    scores: NDArray[np.float64]
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Evaluation:
+    data: CropSet
+    scheme: str
+    labels: list[str]
+    clean: int
+    trials: list[Trial]
+
+    @property
+    def pooled(self) -> Trial:
+        return Trial(*map(np.concatenate, zip(*self.trials, strict=True)))
+
+    def confusion(self) -> NDArray[np.int64]:
+        """Counts over all trials: a row for each true label, a column for each verdict."""
+        pooled = self.pooled
+        counts: NDArray[np.int64] = confusion_matrix(
+            pooled.truths, pooled.choices, labels=range(len(self.labels))
+        )
+        return counts
+
+    def summary(self) -> dict[str, Any]:
+        """Each rate's mean and standard deviation over the trials, and its 95% interval."""
+        by_trial = np.array([rates(trial, self.clean) for trial in self.trials])
+        spreads = by_trial.std(axis=0, ddof=1).tolist() if len(by_trial) > 1 else [None] * len(RATES)
+        return {
+            "scheme": self.scheme,
+            "modality": self.data.cutter.modality,
+            "images": len(self.data.samples),
+            "refused": len(self.data.refused),
+            "subjects": len(np.unique(self.data.people)) if self.data.has_subjects else None,
+            "splits": len(self.trials),
+            **{
+                name: {"mean": values.mean(), "std": spread, "interval": interval, "splits": values.tolist()}
+                for name, values, spread, interval in zip(
+                    RATES, by_trial.T, spreads, self._intervals(), strict=True
+                )
+            },
+            "labels": self.labels,
+            "confusion": self.confusion().tolist(),
+        }
+
+    def _intervals(self) -> list[list[float]]:
+        """People are resampled, not images, since one person's images err together."""
+        pooled, rng = self.pooled, np.random.default_rng(0)
+        people = np.unique(self.data.people[pooled.rows], return_inverse=True)[1]
+        count, is_clean = people.max() + 1, pooled.truths == self.clean
+        resampled = [rates(pooled, self.clean)]
+        for _ in range(RESAMPLES):
+            weights = np.bincount(rng.integers(count, size=count), minlength=count)[people]
+            if weights[is_clean].any() and weights[~is_clean].any():
+                resampled.append(rates(pooled, self.clean, weights))
+        intervals: list[list[float]] = np.percentile(resampled, [2.5, 97.5], axis=0).T.tolist()
+        return intervals
+
+
+def error_curve(
+    trial: Trial, clean: int, weights: NDArray[Any] | None = None
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """FRR, rising, and FAR, falling, as fractions, at every threshold."""
+    flagged, caught, _ = roc_curve(trial.truths != clean, trial.scores, sample_weight=weights)
+    return flagged, 1 - caught
+
+
+def rates(trial: Trial, clean: int, weights: NDArray[Any] | None = None) -> list[float]:
+    """In the order of RATES."""
+    weights = np.ones(len(trial.rows)) if weights is None else weights
+    is_clean, passed = trial.truths == clean, trial.choices == clean
+    far = np.average(passed, weights=weights * ~is_clean)
+    frr = np.average(~passed, weights=weights * is_clean)
+    frrs, fars = error_curve(trial, clean, weights)
+    cr = np.average(trial.truths == trial.choices, weights=weights)
+    return [100 * float(rate) for rate in (cr, far, frr, far + frr, np.interp(0, frrs - fars, frrs))]
+
+
+def half_splits(
+    targets: Indices, people: Indices, count: int, seed: int = 0
+) -> Iterator[tuple[Indices, Indices]]:
+    """(train, test) rows that share no person, each with half of the people."""
+    for split in range(count):
+        tested = deal_people(targets, people, 2, seed + split) == 1
+        trained = np.bincount(targets[~tested], minlength=targets.max() + 1)
+        if trained.min() < 2 or not np.isin(targets, targets[tested]).all():
+            raise DataError(
+                "the data is too small to split with no person on both sides: each class needs "
+                "at least two people, and two images among those who train"
+            )
+        yield np.flatnonzero(~tested), np.flatnonzero(tested)
+
+
+def evaluate_scheme(
+    data: CropSet,
+    scheme: str,
+    splits: int = 10,
+    seed: int = 0,
+    clean_label: str | None = None,
+    progress: Progress = quiet,
+) -> Evaluation:
+    """Train on half of the people and test on the others, `splits` times."""
+    labels, targets = checked_classes(data.labels)
+    trials = []
+    for train, test in progress(list(half_splits(targets, data.people, splits, seed)), "splits", splits):
+        model = train_on(data, train, scheme, clean_label)
+        trials.append(_trial(model, data, test, targets))
+    return Evaluation(data, scheme, labels.tolist(), model.clean, trials)
+
+
+def train_on(
+    data: CropSet, rows: Indices, scheme: str, clean_label: str | None = None, progress: Progress = quiet
+) -> Model:
+    crops, people = [data.crops[row] for row in rows], data.people[rows]
+    modality, aligned = data.cutter.modality, data.cutter.aligned
+    return train_model(
+        crops, data.labels[rows], people, FITTERS[scheme], modality, aligned, clean_label, progress
+    )
+
+
+def evaluate_model(
+    data: CropSet, model: Model, fingerprints: NDArray[np.uint64], threshold: float | None = None
+) -> Evaluation:
+    """Test a trained model on the whole set, which must hold none of its training people."""
+    labels = [str(label) for label in model.labels.tolist()]
+    if unknown := sorted(set(data.labels.tolist()) - set(labels)):
+        raise DataError(f"the data has the labels {unknown}, but the model knows only {labels}")
+    targets = np.array([labels.index(label) for label in data.labels])
+    if len(set(targets == model.clean)) == 1:
+        raise DataError(f"error rates need two classes: {labels[model.clean]!r} and a cosmetic")
+    seen = np.flatnonzero(np.isin(fingerprints, model.fingerprints).any(axis=1))
+    if len(seen):
+        raise DataError(
+            f"{len(seen)} of the images show people that the model was trained on, such as "
+            f"{data.samples[seen[0]].path}; a person may not be in both training and test"
+        )
+    trial = _trial(model, data, np.arange(len(targets)), targets, threshold)
+    return Evaluation(data, model.head.scheme, labels, model.clean, [trial])
+
+
+def _trial(
+    model: Model, data: CropSet, rows: Indices, targets: Indices, threshold: float | None = None
+) -> Trial:
+    margins = np.array(list(parallel_map(lambda row: model.margins(data.crops[row]), rows)))
+    return Trial(rows, targets[rows], model.choices(margins, threshold), model.scores(margins))
