@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import alignment
-from .images import ImageSource, Pixels, as_pixels
+from .images import ImageSource, Pixels, as_pixels, has_colour
 from .iris_circles import (
     MAX_IRIS_TO_PUPIL,
     RING_REACH,
     Circle,
     Window,
+    core_tones,
     fit_inner_disc,
     fit_iris,
     fit_pupil,
@@ -31,6 +32,7 @@ MIN_IRIS_RADIUS = 20.0  # pixels
 MIN_IRIS_SHARE = 0.07  # the radius over the image's shorter side; in a tight crop of a face it is 0.05
 
 MAX_DOUBT = 8.5  # where the odds are even
+MAX_COLOUR_DOUBT = 5.0  # in visible light an iris's edge is never faint, and an eye's socket is
 CLEAR_DOUBT = 3.0  # no part of a face comes this close to an eye
 _SEEDS = 3
 _EYE_DISTANCE = 10.5  # of a face, in iris radii
@@ -42,6 +44,11 @@ class Eye(NamedTuple):
 
     pupil: Circle
     iris: Circle
+
+
+class _Pupil(NamedTuple):
+    doubt: float
+    circle: Circle
 
 
 class _Reading(NamedTuple):
@@ -68,15 +75,17 @@ def locate_iris(image: ImageSource, channel_order: str | None = None) -> Eye | N
     pixels = as_pixels(image, "rgb" if channel_order in (None, "bgr") else channel_order)
     if min(pixels.shape[:2]) < 2 * MIN_IRIS_RADIUS:
         return None
-    readings = [reading for seed in _seeds(pixels) if (reading := _read(pixels, seed))]
+    readings = [reading for pupil in _pupils(pixels) if (reading := _read(pixels, pupil))]
     if not readings:
         return None
     best, *others = sorted(readings)
     for other in others:
         best = _reconcile(pixels, best, other)
+    if best.doubt > MAX_COLOUR_DOUBT and has_colour(pixels):
+        return None
     if best.doubt > CLEAR_DOUBT and _is_eye_of_a_face(pixels, best.eye.pupil):
         return None
-    return follow_iris(pixels, best.eye)
+    return best.eye
 
 
 def follow_iris(pixels: Pixels, eye: Eye) -> Eye | None:
@@ -87,26 +96,39 @@ def follow_iris(pixels: Pixels, eye: Eye) -> Eye | None:
     (x, y, radius), iris_radius = map(float, eye.pupil), float(eye.iris.r)
     if min(pixels.shape[:2]) < 2 or not (abs(x) + abs(y) < _FAR and 1 < radius < iris_radius < _FAR):
         return None
-    reading = _read(pixels, Circle(x, y, radius), iris_radius)
+    pupil = _pupil_near(pixels, Circle(x, y, radius))
+    reading = pupil and _read(pixels, pupil, iris_radius)
     return reading.eye if reading else None
 
 
-def _seeds(pixels: Pixels) -> list[Circle]:
-    """Guesses at the pupil. The best disc may be a dark iris or a lens's middle, so look inside it too."""
-    discs = dark_discs(pixels, _SEEDS)
-    inner = fit_inner_disc(Window(pixels, discs[0], discs[0].r), discs[0]) if discs else None
-    return [*discs, inner] if inner else discs
+def _pupils(pixels: Pixels) -> list[_Pupil]:
+    """What may be the pupil. The best dark disc may be an iris or a lens's middle, so look inside it too."""
+    guesses = dark_discs(pixels, _SEEDS)
+    if guesses and (inner := fit_inner_disc(Window(pixels, guesses[0], guesses[0].r), guesses[0])):
+        guesses.append(inner)
+    pupils: list[_Pupil] = []
+    for pupil in sorted(filter(None, (_pupil_near(pixels, guess) for guess in guesses))):
+        if all(math.dist(pupil.circle, other.circle) > 0.1 * pupil.circle.r for other in pupils):
+            pupils.append(pupil)
+    return pupils
 
 
-def _read(pixels: Pixels, guess: Circle, iris_radius: float | None = None) -> _Reading | None:
-    """Return the eye whose pupil is near `guess`, unless it is too small or too doubtful."""
+def _pupil_near(pixels: Pixels, guess: Circle) -> _Pupil | None:
     window = Window(pixels, guess, 2.5 * guess.r)
-    pupil = fit_pupil(window, guess)
-    if pupil is None or (doubt := pupil_doubt(window, pupil)) > MAX_DOUBT:
+    circle = fit_pupil(window, guess)
+    if circle is None or (doubt := pupil_doubt(window, circle)) > MAX_DOUBT:
         return None
+    return _Pupil(doubt, circle)
+
+
+def _read(pixels: Pixels, candidate: _Pupil, iris_radius: float | None = None) -> _Reading | None:
+    """Return the eye around a pupil, unless it is too small or too doubtful."""
+    doubt, pupil = candidate
     window = Window(pixels, pupil, 1.1 * RING_REACH * (iris_radius or MAX_IRIS_TO_PUPIL * pupil.r))
     iris = fit_iris(window, pupil, iris_radius)
     if iris is None or iris.r < max(MIN_IRIS_RADIUS, MIN_IRIS_SHARE * min(pixels.shape[:2])):
+        return None
+    if doubt > 2 and core_tones(window, pupil, iris).is_hole_in_glints:
         return None
     doubt += iris_doubt(window, iris)
     return _Reading(doubt, Eye(pupil, iris)) if doubt <= MAX_DOUBT else None
@@ -118,18 +140,12 @@ def _reconcile(pixels: Pixels, best: _Reading, other: _Reading) -> _Reading:
     small, large = inner.eye.pupil, outer.eye.pupil
     if math.dist(small[:2], large[:2]) + small.r > 0.95 * large.r or small.r > 0.85 * large.r:
         return best
-    if not _is_darker_core(Window(pixels, large, 1.3 * large.r), small, large):
-        return outer  # the inner one is the hole in a ring of glints
+    tones = core_tones(Window(pixels, large, 1.3 * large.r), small, large)
+    if tones.darkness < 0.15 or (tones.is_hole_in_glints and inner.doubt > outer.doubt):
+        return outer
     if outer.doubt > CLEAR_DOUBT:
         return min(inner, outer)
     return _Reading(outer.doubt, Eye(small, outer.eye.iris))  # the outer "pupil" is the middle of a lens
-
-
-def _is_darker_core(window: Window, core: Circle, disc: Circle) -> bool:
-    """Say whether `core` is clearly darker than the rim of the `disc` that holds it."""
-    centre = np.percentile(window.rays(core, np.array([0.3, 0.5, 0.7], np.float32)), 30)
-    rim, outside = np.median(window.rays(disc, np.array([0.88, 1.15], np.float32)), axis=0)
-    return bool(rim - centre > 0.15 * (outside - centre))
 
 
 def _is_eye_of_a_face(pixels: Pixels, disc: Circle) -> bool:

@@ -27,7 +27,7 @@ _RIGHT, _DOWN = _DIRECTIONS.T
 
 # The upper lid and its lashes may hide the top of the pupil; the iris's edge is sure only at its sides.
 _PUPIL_RAYS = np.minimum(1 + 0.5 * _DOWN, 1)
-_IRIS_RAYS = np.clip(1.6 * np.abs(_RIGHT) - 0.3, np.where(_DOWN < 0, 0.15, 0.05), 1).astype(np.float32)
+_IRIS_RAYS = np.clip(1.6 * np.abs(_RIGHT) - 0.3, np.where(_DOWN < 0, 0.05, 0.15), 1).astype(np.float32)
 
 
 class Circle(NamedTuple):
@@ -36,6 +36,25 @@ class Circle(NamedTuple):
     x: float
     y: float
     r: float
+
+
+class Tones(NamedTuple):
+    """Grey levels outwards through two nested circles."""
+
+    core: float
+    beside_core: float
+    rim: float
+    beyond: float
+
+    @property
+    def darkness(self) -> float:
+        """How much of the whole rise lies between the core and the rim."""
+        return (self.rim - self.core) / max(self.beyond - self.core, 1)
+
+    @property
+    def is_hole_in_glints(self) -> bool:
+        """Whether the outer circle is the pupil, and the core only what a ring of lamps leaves dark in it."""
+        return self.darkness < 0.35 and self.beside_core - self.rim > 0.5 * (self.rim - self.core)
 
 
 def reduced_grey(pixels: Pixels, factor: int) -> Pixels:
@@ -78,7 +97,7 @@ class Window:
 
 
 class Search:
-    """Candidate circles from `low` to `high` times a guess's radius, up to `wander` of their own off centre."""
+    """Circles from `low` to `high` times a guess's radius, up to `wander` of their own radius off centre."""
 
     def __init__(
         self, low: float, high: float, step: float, wander: float, rays: NDArray[Any], slant_penalty: float
@@ -120,11 +139,14 @@ _IRIS = Search(1.15, MAX_IRIS_TO_PUPIL, 0.026, 0.18, _IRIS_RAYS, slant_penalty=0
 
 
 def _iris_priors() -> NDArray[np.float32]:
-    """An iris is nearly concentric with its pupil and some 2.5 times as wide, hardly ever under 1.4."""
+    """An iris is nearly concentric with its pupil and some 2.5 times as wide, hardly ever under 1.4.
+
+    The lids hide its top and bottom and pull the fit upwards, so its height leans more on the pupil's.
+    """
     x, y = _IRIS.offsets.T[..., None]
     logs = np.log(_IRIS.ratios)
     sizes = np.clip((logs - 0.18) / 0.17, 0, 1) / (1 + 0.6 * (logs - math.log(2.5)) ** 2)
-    return np.ascontiguousarray(sizes / (1 + 12 * (x**2 + (y - 0.012) ** 2)), np.float32)
+    return np.ascontiguousarray(sizes / (1 + 12 * x**2 + 25 * (y - 0.025) ** 2), np.float32)
 
 
 _IRIS_PRIORS = _iris_priors()
@@ -156,16 +178,28 @@ _PUPIL_WITNESSES = np.clip(1.1 + 1.2 * _DOWN, 0.1, 1)
 _PUPIL_WITNESSES /= _PUPIL_WITNESSES.sum()
 _IRIS_WITNESSES = _IRIS_RAYS * np.clip(1 + 1.5 * _DOWN, 0.2, 1)
 _IRIS_WITNESSES /= _IRIS_WITNESSES.sum()
+_CORE = np.array([0.3, 0.5, 0.7], np.float32)
+_BESIDE_CORE = np.array([1.35], np.float32)
+_RIM_AND_BEYOND = np.array([0.88, 1.15], np.float32)
 
-# A doubt is log-odds against an eye, from a logistic regression on eyes and other pictures. Only
-# shortfalls count, so that a perfect disc cannot make up for a missing iris.
+# A doubt is roughly the log-odds against an eye, plus a constant. A crisp pupil excuses a faint iris, but
+# earns too little to make up for a missing one.
 
 
 def pupil_doubt(window: Window, pupil: Circle) -> float:
-    sharpness, roundness = ring_evidence(window.rays(pupil, _RING), _PUPIL_WITNESSES, noise=1.5)
-    return 13.6 * max(0.6 - sharpness, 0) + 10.1 * max(0.87 - roundness, 0)
+    sharpness, roundness = ring_evidence(window.rays(pupil, _RING), _PUPIL_WITNESSES, noise=0.9)
+    credit = min(25 * max(sharpness - 0.6, 0), 50 * max(roundness - 0.87, 0), 2.5)
+    return 13.6 * max(0.6 - sharpness, 0) + 10.1 * max(0.87 - roundness, 0) - credit
 
 
 def iris_doubt(window: Window, iris: Circle) -> float:
     sharpness, roundness = ring_evidence(window.rays(iris, _RING), _IRIS_WITNESSES, noise=0.3)
     return 16.7 * max(0.45 - sharpness, 0) + 17.4 * max(0.7 - roundness, 0)
+
+
+def core_tones(window: Window, core: Circle, disc: Circle) -> Tones:
+    """Return the grey levels from the middle of `core` to beyond the `disc` around it."""
+    inside = np.sort(window.rays(core, _CORE), axis=None)
+    rings = np.hstack([window.rays(core, _BESIDE_CORE), window.rays(disc, _RIM_AND_BEYOND)])
+    centre = float(inside[len(inside) * 3 // 10])  # below the glints
+    return Tones(centre, *np.sort(rings, axis=0)[RAYS // 2].tolist())

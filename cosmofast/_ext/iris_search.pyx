@@ -4,8 +4,15 @@ from libc.math cimport fabsf, sqrtf
 
 import numpy as np
 
+cdef extern from *:
+    """
+    typedef short eight_shorts __attribute__((vector_size(16), aligned(1), may_alias));
+    """
+    ctypedef short eight_shorts
+
 cdef enum:
-    RUN = 32  # bins summed at once; as 16-bit integers they stay in four vector registers
+    VECTORS = 4
+    RUN = 8 * VECTORS  # bins summed at once
     MAX_RAYS = 128
     MAX_BINS = 128
     LEVELS = 511  # half of MAX_RAYS times this still fits in 16 bits
@@ -158,6 +165,23 @@ def ring_evidence(const float[:, ::1] polar, const float[::1] weights, float noi
     return sharpness, roundness
 
 
+cdef inline void sum_rows(
+    const short* rows, Py_ssize_t stride, const int* shifts, Py_ssize_t count, short* totals
+) noexcept nogil:
+    """Add up RUN bins of shifted rows. Left to itself, the compiler keeps the sums out of registers."""
+    cdef eight_shorts sums[VECTORS]
+    cdef const eight_shorts* row = <const eight_shorts*>(rows + shifts[0])
+    cdef Py_ssize_t ray, k
+    for k in range(VECTORS):
+        sums[k] = row[k]
+    for ray in range(1, count):
+        row = <const eight_shorts*>(rows + ray * stride + shifts[ray])
+        for k in range(VECTORS):
+            sums[k] = sums[k] + row[k]
+    for k in range(VECTORS):
+        (<eight_shorts*>totals)[k] = sums[k]
+
+
 def sum_along(const float[:, ::1] edges, const int[:, ::1] shifts):
     """Return scores[c, b], the geometric mean of two sums of edges[ray, b + shifts[c, ray]].
 
@@ -165,15 +189,15 @@ def sum_along(const float[:, ::1] edges, const int[:, ::1] shifts):
     rounded to nine bits; bins off the ends count 0.
     """
     cdef Py_ssize_t rays = edges.shape[0], bins = edges.shape[1], curve, ray, b, start, run
+    cdef Py_ssize_t half = rays // 2, stride = bins + 3 * RUN
     cdef short first[RUN]
     cdef short second[RUN]
-    cdef const short* row
     cdef short* target
     cdef const float* source
     cdef float* score
     cdef int worst = 0
-    if shifts.shape[1] != rays or rays > MAX_RAYS or rays % 2:
-        raise ValueError(f"there must be an even number of rays, at most {MAX_RAYS}, and a shift for each")
+    if shifts.shape[1] != rays or not 0 < rays <= MAX_RAYS or rays % 2:
+        raise ValueError(f"there must be an even number of rays, 2 to {MAX_RAYS}, and a shift for each")
     for curve in range(shifts.shape[0]):
         for ray in range(rays):
             worst |= <unsigned int>shifts[curve, ray] + RUN > 2 * RUN
@@ -181,7 +205,7 @@ def sum_along(const float[:, ::1] edges, const int[:, ::1] shifts):
         raise ValueError(f"shifts must be from -{RUN} to {RUN}")
     out = np.empty((shifts.shape[0], bins), np.float32)
     cdef float[:, ::1] scores = out
-    cdef short[:, ::1] padded = np.zeros((rays, bins + 3 * RUN), np.int16)
+    cdef short[:, ::1] padded = np.zeros((rays, stride), np.int16)
     with nogil:
         for ray in range(rays):
             source, target = &edges[ray, 0], &padded[ray, RUN]
@@ -190,16 +214,8 @@ def sum_along(const float[:, ::1] edges, const int[:, ::1] shifts):
         for curve in range(shifts.shape[0]):
             for run in range((bins + RUN - 1) // RUN):
                 start = run * RUN
-                for b in range(RUN):
-                    first[b] = second[b] = 0
-                for ray in range(rays // 2):
-                    row = &padded[ray, RUN + start + shifts[curve, ray]]
-                    for b in range(RUN):
-                        first[b] += row[b]
-                for ray in range(rays // 2, rays):
-                    row = &padded[ray, RUN + start + shifts[curve, ray]]
-                    for b in range(RUN):
-                        second[b] += row[b]
+                sum_rows(&padded[0, RUN + start], stride, &shifts[curve, 0], half, first)
+                sum_rows(&padded[half, RUN + start], stride, &shifts[curve, half], half, second)
                 score = &scores[curve, start]
                 for b in range(min(RUN, bins - start)):
                     score[b] = sqrtf(<float>first[b] * second[b]) * (<float>1 / LEVELS)
