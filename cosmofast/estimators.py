@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_consistent_length, column_or_1d
 from .features import VIEWS, FeatureSet
 from .fitting.train import FITTERS, checked_classes, train_model
 from .framing import Cutter, can_align, checked_modality, probe
-from .images import ImageError, Pixels, as_pixels, with_planes
+from .images import ImageError, Pixels, as_pixels, has_colour, with_planes
 from .lbp import PAPER_OPERATORS
 from .model import MODALITIES, Model
 from .model_file import save_model
@@ -154,7 +154,7 @@ class CosmeticClassifier(ClassifierMixin, _TakesCrops):
     def _margins(self, X: Any) -> NDArray[np.float64]:
         model = self._fitted()
         cutter = Cutter(model.modality, model.crop_size, model.aligned)
-        unrecognised = []
+        doubtful = []
 
         def judge(index: int, pixels: Pixels) -> NDArray[np.float64]:
             if pixels.ndim == 2 and not self._takes_grey:
@@ -165,14 +165,16 @@ class CosmeticClassifier(ClassifierMixin, _TakesCrops):
                     check_picture(cut.crop)
                 except Unjudgeable as reason:
                     raise ValueError(f"crop {index} cannot be judged: {reason}") from None
-                unrecognised.append(index)
+                doubtful.append(index)
+            elif not self._takes_grey and not has_colour(cut.crop):
+                doubtful.append(index)
             return model.margins(cut.crop)
 
         margins = np.array(_each_crop(judge, _as_list(X)))
-        if unrecognised:
+        if doubtful:  # one odd photo must not end a cross-validation
             warnings.warn(
-                f"no {model.modality} was recognised in the crops {sorted(unrecognised)}, so they were "
-                "judged as they are framed; a Detector would refuse them",
+                f"the crops {sorted(doubtful)} show no {model.modality} that can be aligned, or no colour; "
+                "they got a label all the same, where a Detector would refuse them",
                 stacklevel=3,
             )
         return margins

@@ -4,6 +4,7 @@ import importlib
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 
 from ..threads import set_num_threads
@@ -19,6 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    warnings.filterwarnings("ignore", "Image size")  # Pillow's, about photos within our own limit
     try:
         if arguments.threads is not None:
             set_num_threads(arguments.threads)

@@ -1,6 +1,4 @@
 import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -10,6 +8,7 @@ from threadpoolctl import threadpool_limits
 import cosmofast as cf
 from cosmofast import threads
 from cosmofast._ext import runtime
+from tests.processes import run_python
 
 needs_openmp = pytest.mark.skipif(not runtime.has_openmp(), reason="built without OpenMP")
 KERNELS = {
@@ -18,11 +17,6 @@ KERNELS = {
     "moments": lambda images: cf.color_moments(images[..., None]),
     "gabor": lambda images: cf.log_gabor(images, 2, 3),
 }
-
-
-def run_python(code, **environment):
-    command = [sys.executable, "-c", code]
-    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=60)
 
 
 @pytest.mark.parametrize("kernel", KERNELS)

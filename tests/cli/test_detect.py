@@ -1,0 +1,102 @@
+import csv
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.faces import in_frame
+
+needs_posix_names = pytest.mark.skipif(os.name != "posix", reason="such file names are not allowed here")
+
+
+@pytest.fixture
+def photos(tmp_path, new_faces):
+    (tmp_path / "photos" / "more").mkdir(parents=True)
+    for index, crop in enumerate(new_faces[0]):
+        Image.fromarray(crop).save(tmp_path / "photos" / "more"[: index % 2 * 4] / f"{index}.jpg")
+    (tmp_path / "photos" / "3 empty.jpg").touch()
+    (tmp_path / "photos" / ".DS_Store").touch()
+    return tmp_path / "photos"
+
+
+@pytest.fixture
+def detect(cli, face_model):
+    return lambda *arguments: cli("detect", *arguments, "--model", face_model)
+
+
+def test_json_in_input_order_and_the_batch_goes_on(detect, photos):
+    paths = [f"{photos}/more/../0.jpg", "absent.jpg", str(photos / "3 empty.jpg"), str(photos / "more/1.jpg")]
+    run = detect(*paths, "--json")
+    assert [record["path"] for record in run.records] == paths
+    assert [record["label"] for record in run.records] == ["no_makeup", None, None, "makeup"]
+    assert [bool(record["error"]) for record in run.records] == [False, True, True, False]
+    assert (run.status, detect(paths[0]).status) == (1, 0)
+
+
+def test_an_empty_folder_is_no_success(detect, tmp_path):
+    run = detect(tmp_path)
+    assert (run.status, "holds no images" in run.out) == (1, True)
+
+
+@pytest.mark.parametrize("name", ["results.jsonl", "results.csv"])
+def test_resuming_from_any_byte_gives_the_same_file(detect, photos, tmp_path, name):
+    command, output = (photos, photos / "0.jpg", "--cropped", "-o", tmp_path / name), tmp_path / name
+    assert detect(*command).status == 1
+    whole = output.read_bytes()
+    assert len(whole.splitlines()) == 10 + name.endswith("csv")
+    for length in [0, 3, whole.index(b"\n"), whole.index(b"\n") + 1, *range(len(whole), 0, -len(whole) // 7)]:
+        output.write_bytes(whole[:length])
+        assert detect(*command, "--resume").status == 1
+        assert output.read_bytes() == whole
+
+
+def test_a_killed_run_resumes_to_the_same_output(detect, face_model, photos, tmp_path):
+    command = [*[str(photos)] * 40, "--cropped", "-o"]
+    detect(*command, tmp_path / "whole.jsonl")
+    killed = tmp_path / "killed.jsonl"
+    start = [sys.executable, "-m", "cosmofast", "detect", "--threads", "1", "--model", face_model]
+    with subprocess.Popen([*start, *command, killed]) as process:
+        while process.poll() is None and not (killed.exists() and killed.stat().st_size):
+            time.sleep(0.001)
+        process.kill()
+    assert 0 < killed.stat().st_size < (tmp_path / "whole.jsonl").stat().st_size
+    detect(*command, killed, "--resume")
+    assert killed.read_bytes() == (tmp_path / "whole.jsonl").read_bytes()
+
+
+def test_existing_files_are_never_lost(cli, detect, photos, tmp_path):
+    (tmp_path / "mine.csv").write_text("path,label\n")
+    assert "exists" in detect(photos, "-o", tmp_path / "mine.csv").err
+    assert "not a file of" in detect(photos, "-o", tmp_path / "mine.csv", "--resume").err
+    assert (tmp_path / "mine.csv").read_text() == "path,label\n"
+    detect(photos, "-o", tmp_path / "results.csv")
+    assert "same paths, model" in cli("detect", photos, "-o", tmp_path / "results.csv", "--resume").err
+
+
+@needs_posix_names
+def test_names_stay_text(detect, photos, monkeypatch):
+    monkeypatch.chdir(photos)
+    name = '=HYPERLINK("x"),\x1b[2J\n.jpg'
+    shutil.copy("0.jpg", name)
+    assert detect(name).out.startswith('=HYPERLINK("x"),\\x1b[2J\\n.jpg: no_makeup')
+    assert detect(name, "--json").records[0]["path"] == name
+    for _ in range(2):
+        assert detect(name, "-o", "results.csv", "--resume").status == 0
+    with open("results.csv", newline="") as file:
+        assert [row["path"] for row in csv.DictReader(file)] == ["'" + name]
+
+
+def test_annotation_marks_the_face_and_spares_the_original(detect, tmp_path, painted):
+    Image.fromarray(in_frame(painted)).save(tmp_path / "a.jpg", quality=95)
+    original = (tmp_path / "a.jpg").read_bytes()
+    x, y, width, height = detect(tmp_path / "a.jpg", "--annotate", tmp_path, "--json").records[0]["box"]
+    (drawn,) = tmp_path.glob("a.*.jpg")
+    change = np.abs(np.asarray(Image.open(drawn)).astype(int) - in_frame(painted)).max(axis=2)
+    assert change[y + 6 : y + height - 6, x + 6 : x + width - 6].max() > 40
+    assert change[y + height + 6 :].mean() < 3
+    assert (tmp_path / "a.jpg").read_bytes() == original

@@ -1,0 +1,93 @@
+import html.parser
+import shutil
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from PIL import Image
+
+import cosmofast as cf
+
+
+@pytest.fixture
+def table(face_table, tmp_path):
+    return shutil.copytree(face_table.parent, tmp_path / "set") / face_table.name
+
+
+@pytest.mark.parametrize("options", [["--cropped"], []])
+def test_train_then_detect(cli, face_table, tmp_path, painted, options):
+    run = cli("train", face_table, "--modality", "face", *options, "-o", tmp_path / "model.npz")
+    assert (run.status, "16 makeup, 16 no_makeup; 8 subjects" in run.out) == (0, True)
+    assert cf.Detector.load(tmp_path / "model.npz").detect(painted, "rgb").label == "makeup"
+    assert cli("info", tmp_path / "model.npz", "--json").records[0]["clean_label"] == "no_makeup"
+
+
+def test_train_names_a_damaged_file_and_goes_on(cli, table, tmp_path):
+    (table.parent / "makeup" / "photo2.png").write_bytes(b"")
+    run = cli("train", table, "--cropped", "-o", tmp_path / "model.npz")
+    assert (run.status, "photo2.png: the file is empty" in run.err) == (1, True)
+    assert "15 makeup" in run.out
+
+
+def test_evaluate_reports_each_rate_and_says_when_it_has_no_subjects(cli, face_table):
+    run = cli("evaluate", face_table, "--cropped", "--splits", 2, "--json")
+    assert (run.records[0]["subjects"], run.err) == (8, "")
+    assert [len(run.records[0][rate]["splits"]) for rate in ("cr", "far", "frr", "ter", "eer")] == [2] * 5
+    assert "no subject ids" in cli("evaluate", face_table.parent, "--cropped", "--splits", 1).err
+
+
+def test_a_model_is_not_tested_on_its_training_people(cli, table, tmp_path):
+    header, *rows = table.read_text().splitlines()
+    for name, part in {"train": rows[:17], "overlapping": rows[17:], "apart": rows[20:]}.items():
+        table.with_stem(name).write_text("\n".join([header, *part]))
+    cli("train", table.with_stem("train"), "--cropped", "-o", tmp_path / "model.npz")
+    options = "--cropped", "--json", "--model", tmp_path / "model.npz"
+    assert "both training and test" in cli("evaluate", table.with_stem("overlapping"), *options).err
+    assert cli("evaluate", table.with_stem("apart"), *options).records[0]["cr"]["mean"] == 100
+
+
+def test_the_report_is_self_contained_and_keeps_labels_as_text(cli, table, tmp_path):
+    pytest.importorskip("matplotlib")
+    text = table.read_text().replace("photo2.png,makeup", "photo2.png,no_makeup")
+    table.write_text(text.replace(",makeup,", ",<script>$^$</script>,"))
+    assert cli("evaluate", table, "--cropped", "--splits", 4, "--report", tmp_path / "r.html").status == 0
+    page, tags, parser = (tmp_path / "r.html").read_text("utf-8"), [], html.parser.HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.feed(page)
+    assert not {"script", "link"} & {tag for tag, _ in tags}
+    assert [found["src"][:11] for tag, found in tags if tag == "img"][:3] == ["data:image/"] * 3
+    assert all(word in page for word in ("APCER", "BPCER", "&lt;script&gt;", "photo2.png"))
+
+
+def test_features_are_those_of_the_transformer(cli, table, tmp_path):
+    (table.parent / "no_makeup" / "photo1.png").write_bytes(b"")
+    assert cli("features", table, "--cropped", "-o", tmp_path / "f.npz").status == 1
+    with np.load(tmp_path / "f.npz") as file:
+        features, paths, errors, labels = (file[name] for name in ("features", "paths", "errors", "labels"))
+    crop = np.asarray(Image.open(paths[0]))
+    assert_array_equal(features[0], cf.CosmeticFeatures(modality="face").transform([crop])[0])
+    assert (np.isnan(features[1]).all(), errors[1], labels[2]) == (True, "the file is empty", "makeup")
+
+
+def test_errors_are_one_line(cli, face_table, tmp_path):
+    model = tmp_path / "model.npz"
+    for command, cause in [
+        (["train", face_table, "--classes", "makeup", "-o", model], "only one class"),
+        (["train", tmp_path / "absent", "-o", model], "no such folder"),
+        (["train", face_table, "-o", face_table], "must end in .npz"),
+        (["train", face_table, "-o", tmp_path / "absent" / "model.npz"], "absent"),
+        (["train", face_table, "--modality", "iris", "-o", model], "no iris found"),
+        (["train", face_table], "--output"),
+        (["evaluate", face_table, "--splits", "0"], "from 1 to"),
+        (["detect", "a.jpg", "--model", face_table], "not a cosmofast model"),
+        (["detect", "a.jpg", "--modality", "iris"], "no lens model is bundled"),
+        (["detect", "a.jpg", "--threshold", "nan"], "from 0 to 1"),
+    ]:
+        run = cli(*command)
+        assert (run.status, run.err.count("\n"), cause in run.err) == (2, 1, True), command
+    assert not model.exists()
+
+
+def test_demo(cli):
+    run = cli("demo")
+    assert (run.status, "makeup (score" in run.out, " ms " in run.out) == (0, True, True)
