@@ -27,7 +27,7 @@ from .iris_seeds import dark_discs
 
 __all__ = ["Circle", "Eye", "crop_to_image", "cut_iris", "follow_iris", "iris_box", "locate_iris"]
 
-CROP_REACH = 1.35  # half the crop's side, in iris radii: a soft lens ends at 1.15 to 1.25
+CROP_REACH = 1.4  # half the crop's side, in iris radii: a soft lens ends near 1.2, and slides by 0.15
 MIN_IRIS_RADIUS = 20.0  # pixels
 MIN_IRIS_SHARE = 0.07  # the radius over the image's shorter side; in a tight crop of a face it is 0.05
 

@@ -10,7 +10,7 @@ from scipy import linalg
 from ..progress import Progress
 from ..schemes.joint import FEATURES, JointHead
 from ..schemes.views import View, joined
-from . import face_augmentation
+from . import face_augmentation, iris_augmentation
 from .folds import person_folds
 
 Floats = NDArray[np.float32]
@@ -29,7 +29,7 @@ class Augmentation(Protocol):
         """An altered copy, of the same shape and class."""
 
 
-AUGMENTATIONS: dict[str, Augmentation] = {"face": face_augmentation, "iris": face_augmentation}
+AUGMENTATIONS: dict[str, Augmentation] = {"face": face_augmentation, "iris": iris_augmentation}
 
 
 def fit_joint(

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from . import face_features
+from . import face_features, iris_features
 from .arrays import checked
 from .views import Features, joined
 
-FEATURES: dict[str, Features] = {"face": face_features, "iris": face_features}
+FEATURES: dict[str, Features] = {"face": face_features, "iris": iris_features}
 
 
 def joint_features(crop: NDArray[np.uint8], modality: str) -> NDArray[np.float32]:

@@ -1,0 +1,82 @@
+"""The same lens, or none, on another iris and before another camera."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from ..images import to_grey
+from ..schemes.iris_features import CROP_SIZE, MIDDLE, RADIUS, pupil_and_iris_tones
+
+Floats = NDArray[Any]
+
+COPIES = 24
+RIDGE = 1.0
+
+_ROWS, _COLUMNS = (np.indices((CROP_SIZE, CROP_SIZE, 1), np.float32)[:2] - MIDDLE) / RADIUS
+_DISTANCE = np.hypot(_ROWS, _COLUMNS)
+
+
+def _between(radii: list[float], values: list[float]) -> Floats:
+    return np.interp(_DISTANCE, radii, values).astype(np.float32)
+
+
+_IRIS = _between([0.95, 1.05], [1, 0])
+_EDGE = _between([0.86, 0.94, 1.06, 1.12], [0, 1, 1, 0])
+_CRYPTS = _between([0.3, 0.45, 0.65, 0.95], [0, 1, 1, 0])
+_PAST_PUPIL = _between([0.3, 0.45], [0, 1])
+
+
+def augment(crop: NDArray[np.uint8], rng: Generator) -> NDArray[np.uint8]:
+    pupil, iris = pupil_and_iris_tones(to_grey(crop))
+    # From here the pupil is 0 and the iris 1.
+    levels = (_reframed(crop.astype(np.float32), rng) - pupil) / max(iris - pupil, 4)
+    levels = _other_camera(_other_eye(levels, rng), rng)
+    black = rng.uniform(0, 40)
+    exposed = black + levels * rng.uniform(25, 120)
+    return np.clip(exposed + 0.5, 0, 255).astype(np.uint8).reshape(crop.shape)
+
+
+def _planes(image: Floats) -> Floats:
+    return image.reshape(CROP_SIZE, CROP_SIZE, -1)
+
+
+def _blurred(image: Floats, sigma: float) -> Floats:
+    return _planes(cv2.GaussianBlur(image, (0, 0), sigma))
+
+
+def _reframed(image: Floats, rng: Generator) -> Floats:
+    """Mirror and turn the eye, and miss its circle as the locator may."""
+    warp = cv2.getRotationMatrix2D((MIDDLE, MIDDLE), rng.normal(0, 6), np.exp(rng.normal(0, 0.025)))
+    warp[:, 2] = warp[:, 2] + rng.normal(0, (1, 2))
+    image = cv2.flip(image, 1) if rng.random() < 0.5 else image
+    return _planes(cv2.warpAffine(image, warp, image.shape[:2], None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE))
+
+
+def _other_eye(levels: Floats, rng: Generator) -> Floats:
+    if rng.random() < 0.5:  # not every print ends crisply, so the texture alone must be enough
+        levels += _EDGE * (_blurred(levels, rng.uniform(1, 3.5)) - levels)
+    if rng.random() < 0.5:  # a lighter or darker iris against the sclera
+        levels += rng.uniform(-0.7, 0.7) * (1 - _IRIS) * np.clip(_blurred(levels, 2) - 1, 0, 1)
+    if rng.random() < 0.5:
+        cells = int(rng.integers(30, 70))
+        pattern = cv2.resize(rng.standard_normal((cells, cells), np.float32), levels.shape[:2])
+        levels *= 1 + rng.uniform(0, 0.08) * _CRYPTS * _planes(pattern)
+    return levels
+
+
+def _other_camera(levels: Floats, rng: Generator) -> Floats:
+    """Change the tone curve, the focus, the noise and the sharpening."""
+    toe = rng.uniform(0.1, 0.5)
+    curved = ((np.maximum(levels, 0) + toe) / (1 + toe)) ** float(np.exp(rng.normal(0, 0.3)))
+    levels = curved - curved.min()
+    if rng.random() < 0.6:
+        levels = _blurred(levels, rng.uniform(0.4, 1.7))
+    if rng.random() < 0.7:
+        noise = _blurred(rng.standard_normal(levels.shape[:2], np.float32), rng.uniform(0.2, 0.9))
+        levels += noise * float(rng.uniform(0, 0.05) / noise.std())
+    if rng.random() < 0.35:
+        levels += rng.uniform(0, 1.5) * (levels - _blurred(levels, rng.uniform(0.8, 2)))
+    return levels
