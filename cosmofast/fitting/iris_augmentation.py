@@ -8,7 +8,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from ..images import to_grey
-from ..schemes.iris_features import CROP_SIZE, MIDDLE, RADIUS, pupil_and_iris_tones
+from ..schemes.iris_features import CROP_SIZE, MIDDLE, RADIUS, tones
 
 Floats = NDArray[Any]
 
@@ -26,11 +26,10 @@ def _between(radii: list[float], values: list[float]) -> Floats:
 _IRIS = _between([0.95, 1.05], [1, 0])
 _EDGE = _between([0.86, 0.94, 1.06, 1.12], [0, 1, 1, 0])
 _CRYPTS = _between([0.3, 0.45, 0.65, 0.95], [0, 1, 1, 0])
-_PAST_PUPIL = _between([0.3, 0.45], [0, 1])
 
 
 def augment(crop: NDArray[np.uint8], rng: Generator) -> NDArray[np.uint8]:
-    pupil, iris = pupil_and_iris_tones(to_grey(crop))
+    pupil, iris, _ = tones(to_grey(crop))
     # From here the pupil is 0 and the iris 1.
     levels = (_reframed(crop.astype(np.float32), rng) - pupil) / max(iris - pupil, 4)
     levels = _other_camera(_other_eye(levels, rng), rng)
@@ -64,14 +63,28 @@ def _other_eye(levels: Floats, rng: Generator) -> Floats:
         cells = int(rng.integers(30, 70))
         pattern = cv2.resize(rng.standard_normal((cells, cells), np.float32), levels.shape[:2])
         levels *= 1 + rng.uniform(0, 0.08) * _CRYPTS * _planes(pattern)
+    if rng.random() < 0.3:
+        levels *= 1 - rng.uniform(0.3, 0.8) * _lashes(rng)
     return levels
+
+
+def _lashes(rng: Generator) -> Floats:
+    """Return how much of each pixel the lashes of a drooping lid cover."""
+    across = rng.uniform(-1.4, 1.4, 50)
+    roots = np.c_[across, rng.uniform(-0.7, -0.3) + 0.15 * across**2]
+    tips = roots + rng.uniform(0.1, 0.6, (50, 1)) * np.c_[rng.normal(0.5 * across, 0.25), np.ones(50)]
+    lines = np.rint(np.stack([roots, tips], axis=1) * RADIUS + MIDDLE).astype(np.int32)
+    return _blurred(cv2.polylines(np.zeros(_DISTANCE.shape, np.float32), list(lines), False, (1.0,)), 0.7)
 
 
 def _other_camera(levels: Floats, rng: Generator) -> Floats:
     """Change the tone curve, the focus, the noise and the sharpening."""
     toe = rng.uniform(0.1, 0.5)
     curved = ((np.maximum(levels, 0) + toe) / (1 + toe)) ** float(np.exp(rng.normal(0, 0.3)))
-    levels = curved - curved.min()
+    # A black level above the pupil's raises every contrast.
+    levels = np.maximum(curved - rng.uniform(0, 0.55), 0) if rng.random() < 0.5 else curved
+    levels -= levels.min()
+    levels /= max(float(np.median(levels[170:190:2, 90:150:4])), 0.2)
     if rng.random() < 0.6:
         levels = _blurred(levels, rng.uniform(0.4, 1.7))
     if rng.random() < 0.7:

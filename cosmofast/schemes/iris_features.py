@@ -28,37 +28,39 @@ _DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1).astype(np.flo
 _RADII = (0.424 + 0.012 * np.arange(80)).astype(np.float32)
 _EDGE = 48  # the bin at the iris's edge
 _SIDE = 12  # sectors on each side, where the lids leave the sclera open
-
-
-def _box(reach: float) -> tuple[int, int, int, int]:
-    near, far = (round(CROP_SIZE / 2 + side * reach * RADIUS) for side in (-1, 1))
-    return near, round(CROP_SIZE / 2 - 0.3 * reach * RADIUS), far, far
+_SIDE_SECTORS = np.r_[:_SIDE, _SECTORS - _SIDE : _SECTORS]
+_FEW_DIRECTIONS = _DIRECTIONS[4::8].copy()  # one ray a sector
+_IRIS_AND_SCLERA = np.array([0.7, 0.77, 0.84, 1.12, 1.18, 1.24], np.float32)
 
 
 def describe(crop: NDArray[np.uint8]) -> list[View]:
     grey = to_grey(crop)
+    pupil, iris, sclera = tones(grey)
     polar = unwrap(grey, MIDDLE, MIDDLE, RADIUS, _DIRECTIONS, _RADII)
-    pupil, iris = pupil_and_iris_tones(grey)
-    polar *= 1 / max(iris - pupil, 0.2 * iris, 4)
-    energies = _ring_energies(polar)
-    parts = [
-        (energies[:, :, 3:6], 1.0, 1.0),
-        (energies[:, :, [1, 2, 7, 8]], 1.3, 0.15),  # these tell the sensor's grain and the iris's own pattern
-        (_edge_shape(polar), 1.15, 0.3),
-        (_rim(polar), CROP_REACH, 0.1),
+    polar *= 1 / max(0.8 * (iris - pupil) + 0.25 * max(sclera - iris, 0), 0.2 * iris, 4)
+    texture, grain = _texture(polar)
+    views = [
+        _view(_print_strength(texture, grain), 1.0, weight=1.0),
+        # Each filter on its own is more of a brand's or a sensor's: it takes many images to earn a say.
+        _view(np.log(np.concatenate([texture.ravel(), grain.ravel()]) + 0.1), 1.0, weight=0.1),
+        _view(_edge_shape(polar), 1.15, weight=0.3),
+        _view(_rim(polar), CROP_REACH, weight=0.1),
     ]
-    if crop.ndim == 3:
-        parts.append((_colours(crop), 1.0, 0.1))
-    return [View(values.reshape(1, 1, -1), _box(reach), weight) for values, reach, weight in parts]
+    return [*views, _view(_hues(crop), 1.0, weight=0.1)] if crop.ndim == 3 else views
 
 
-def pupil_and_iris_tones(grey: NDArray[np.uint8]) -> tuple[float, float]:
-    """Return the grey levels of the pupil, glints aside, and of the iris in a crop."""
+def tones(grey: NDArray[np.uint8]) -> tuple[float, float, float]:
+    """Return the grey levels of the pupil, glints aside, of the iris and of the sclera in a crop."""
     pupil = np.sort(grey[100:140:2, 100:140:2], axis=None)
-    iris = np.sort(
-        unwrap(grey, MIDDLE, MIDDLE, RADIUS, _DIRECTIONS[::8].copy(), _RADII[24:40:4].copy()), None
-    )
-    return float(pupil[len(pupil) // 10]), float(iris[len(iris) // 2])
+    rings = unwrap(grey, MIDDLE, MIDDLE, RADIUS, _FEW_DIRECTIONS[_SIDE_SECTORS], _IRIS_AND_SCLERA)
+    iris, sclera = np.sort(rings.T.reshape(2, -1))[:, rings.size // 4].tolist()
+    return float(pupil[len(pupil) // 10]), iris, sclera
+
+
+def _view(values: Floats, reach: float, weight: float) -> View:
+    """One cell over what the rays cover, out to `reach` iris radii."""
+    left, top, right = (round(CROP_SIZE / 2 + side * reach * RADIUS) for side in (-1, -0.3, 1))
+    return View(values.reshape(1, 1, -1), (left, top, right, right), weight)
 
 
 def _cells(values: Floats, sectors: int, rings: int) -> Floats:
@@ -73,24 +75,41 @@ def _middles(values: Floats, groups: int) -> Floats:
     return middles
 
 
-def _ring_energies(polar: Floats) -> Floats:
-    """Return (2 ranks, filters, 10 rings) log strengths of texture, along the rings and across them."""
+# (halvings, order of the derivative along a ray, around the ring), and the response of a plain bare iris.
+_FILTERS = {
+    (0, 0, 2): 0.08,
+    (0, 1, 1): 0.035,
+    (1, 0, 2): 0.075,
+    (1, 1, 1): 0.034,
+    (2, 0, 2): 0.08,
+    (0, 2, 0): 0.1,
+    (1, 2, 0): 0.09,
+}
+_BLIND_TO_EDGE = slice(5)  # the filters that do not respond to the iris's own edge
+_USUAL = np.array(list(_FILTERS.values()), np.float32)[:, None]
+
+
+def _texture(polar: Floats) -> tuple[Floats, Floats]:
+    """Return each filter's strength in the iris, (2 ranks, filters, 5 rings), and on the smoothest sclera."""
     half = cv2.pyrDown(polar)
-    quarter = cv2.pyrDown(half)
-    responses = [
-        cv2.Sobel(polar, -1, 0, 2),
-        cv2.Sobel(half, -1, 0, 2),
-        cv2.Sobel(half, -1, 1, 1, scale=4),
-        cv2.Sobel(half, -1, 2, 0),
-        cv2.Sobel(quarter, -1, 0, 2),
-    ]
-    cells = np.stack([_cells(np.abs(response), 18, 10) for response in responses], axis=1)
-    energies: Floats = np.log(_middles(cells, 2) + 0.01)
-    return energies
+    levels = polar, half, cv2.pyrDown(half)
+    responses = (cv2.Sobel(levels[level], -1, along, around) for level, along, around in _FILTERS)
+    cells = np.stack([_cells(np.abs(response), 18, 10) for response in responses]) / _USUAL[..., None]
+    iris = np.sort(cells[..., 1:6], axis=1)[:, 3:13].reshape(len(cells), 2, 5, 5).mean(axis=2)
+    sclera = np.sort(cells[..., 7:9].reshape(len(cells), -1))[:, 3:9].mean(axis=1, keepdims=True)
+    return iris.swapaxes(0, 1), sclera
+
+
+def _print_strength(texture: Floats, grain: Floats) -> Floats:
+    """Return, for the outer rings, a soft maximum over the filters of what the sensor's grain leaves.
+
+    Dots, streaks and blotches all raise it, so a model that has seen one brand of lens knows the others.
+    """
+    excess = (np.maximum(texture**2 - (1.25 * grain) ** 2, 0) + 0.25) ** 2
+    return np.log(np.hstack([excess[:, :, 1:4].mean(axis=1), excess[:, _BLIND_TO_EDGE, 2:].mean(axis=1)])) / 4
 
 
 _AROUND_EDGE = np.arange(-15, 10)
-_SIDE_SECTORS = np.r_[:_SIDE, _SECTORS - _SIDE : _SECTORS]
 
 
 def _edge_shape(polar: Floats) -> Floats:
@@ -110,33 +129,38 @@ def _edge_shape(polar: Floats) -> Floats:
     return _middles(np.stack(shape, axis=1), 2)
 
 
-def _arcs() -> Floats:
-    """Return (sector x bin, arc) weights that average along the arcs of lenses that sit off centre."""
-    starts, slants = np.arange(6, 26), np.linspace(-0.9, 0.9, 9)
-    steps = np.arange(10)
-    bins = np.clip(np.rint(starts[:, None, None] + slants[:, None] * (steps - 4.5)), 3, 28).astype(int)
-    return (steps * 32 + bins).reshape(-1, len(steps)).T.copy()
+_ARC = 10  # sectors
+_SCLERA_BINS = len(_RADII) - _EDGE
+
+
+def _arcs() -> NDArray[np.intp]:
+    """Return (sectors, arcs) flat indices of the cells along the rims of lenses, centred or not."""
+    middles, slants, sectors = np.arange(6, 26), np.linspace(-0.9, 0.9, 9), np.arange(_ARC)
+    bins = np.rint(middles[:, None, None] + slants[:, None] * (sectors - sectors.mean()))
+    cells = sectors * _SCLERA_BINS + np.clip(bins, 3, _SCLERA_BINS - 4)
+    return np.ascontiguousarray(cells.reshape(-1, _ARC).T, np.intp)
 
 
 _ARCS = _arcs()
 
 
 def _rim(polar: Floats) -> Floats:
-    """Return the clearest bright line, dark line and step along an arc on the sclera; clearer side first."""
-    sclera = cv2.GaussianBlur(polar[:, _EDGE:], (3, 5), 0)
+    """Return how clearly a line or a step follows an arc on the sclera, on the fainter side and the other."""
+    rays = _ARC * _RAYS // _SECTORS
+    sclera = cv2.GaussianBlur(np.vstack([polar[:rays, _EDGE:], polar[-rays:, _EDGE:]]), (3, 5), 0)
     lines = cv2.Sobel(sclera, -1, 2, 0, ksize=5, scale=1 / 16)
     steps = cv2.Sobel(lines, -1, 1, 0, ksize=1, scale=0.5)
+    # Lids, lashes and vessels cross the arcs, and a rim does not.
     clutter = cv2.blur(np.abs(cv2.Sobel(sclera, -1, 0, 1, ksize=1)), (7, 9)) + 0.003
-    cells = np.stack([_cells(np.clip(part / clutter, -3, 3), _SECTORS, 32) for part in (lines, steps)])
-    sides = np.stack([cells[:, :10], cells[:, :-11:-1]]).reshape(2, 2, -1)
-    arcs = sides[..., _ARCS].mean(axis=2)
-    return np.sort(np.stack([arcs.max(axis=2), -arcs.min(axis=2), arcs.std(axis=2)], axis=2), axis=0)
+    clear = (np.stack([lines, steps]) / clutter).clip(-3, 3).reshape(-1, _SCLERA_BINS)
+    arcs = _cells(clear, 4 * _ARC, _SCLERA_BINS).reshape(2, 2, -1).take(_ARCS, axis=2).mean(axis=2)
+    return np.sort(np.stack([arcs.max(axis=2), -arcs.min(axis=2), arcs.std(axis=2)]), axis=2)
 
 
-def _colours(crop: NDArray[np.uint8]) -> Floats:
+def _hues(crop: NDArray[np.uint8]) -> Floats:
     """Return the hue of each ring of the iris, relative to the sclera's."""
-    directions, radii = _DIRECTIONS[4::8].copy(), _RADII[4:64:8].copy()
-    planes = [unwrap(crop[..., plane], MIDDLE, MIDDLE, RADIUS, directions, radii) for plane in range(3)]
+    radii = _RADII[4:64:8].copy()
+    planes = [unwrap(crop[..., plane], MIDDLE, MIDDLE, RADIUS, _FEW_DIRECTIONS, radii) for plane in range(3)]
     hues = _middles(np.diff(np.log(np.stack(planes, axis=2) + 12)), 1)[0]
     relative: Floats = hues[:-1] - hues[-1]
     return relative
