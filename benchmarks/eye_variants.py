@@ -60,6 +60,13 @@ def bordered(image: Array, circles: Array, rng: Generator) -> Sample:
     return _place(image, circles, rng, rng.uniform(75, 150), (640, 480), cv2.BORDER_CONSTANT)
 
 
+def masked(image: Array, circles: Array, rng: Generator) -> Sample:
+    """Keep only a disc around a dim iris, and paint the rest grey."""
+    image, circles = _place(image, circles, rng, rng.uniform(70, 120), (640, 480), cv2.BORDER_REPLICATE)
+    outside = np.hypot(*_around(image, circles[1])) > rng.uniform(1.6, 2.4)
+    return _bytes(np.where(outside, 128, image * (100 / np.percentile(image, 90)))), circles
+
+
 def large(image: Array, circles: Array, rng: Generator) -> Sample:
     return _place(image, circles, rng, rng.uniform(110, 330), (1280, 960), cv2.BORDER_REPLICATE)
 
@@ -179,7 +186,7 @@ def coloured(image: Array, circles: Array, rng: Generator) -> Sample:
 VARIANTS: dict[str, Callable[[Array, Array, Generator], Sample]] = {
     variant.__name__: variant
     for variant in (
-        *(small, bordered, large, gamma, faint, defocused, noisy),
+        *(small, bordered, masked, large, gamma, faint, defocused, noisy),
         *(tilted, other_pupil, glancing, captioned, glinting, half_closed, ringed, coloured),
     )
 }

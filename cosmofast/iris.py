@@ -17,9 +17,11 @@ from .iris_circles import (
     Circle,
     Window,
     core_tones,
+    ends_in_padding,
     fit_inner_disc,
     fit_iris,
     fit_pupil,
+    fit_smaller_iris,
     iris_doubt,
     pupil_doubt,
 )
@@ -32,7 +34,6 @@ MIN_IRIS_RADIUS = 20.0  # pixels
 MIN_IRIS_SHARE = 0.07  # the radius over the image's shorter side; in a tight crop of a face it is 0.05
 
 MAX_DOUBT = 8.5  # where the odds are even
-MAX_COLOUR_DOUBT = 5.0  # in visible light an iris's edge is never faint, and an eye's socket is
 CLEAR_DOUBT = 3.0  # no part of a face comes this close to an eye
 _SEEDS = 3
 _EYE_DISTANCE = 10.5  # of a face, in iris radii
@@ -54,6 +55,7 @@ class _Pupil(NamedTuple):
 class _Reading(NamedTuple):
     doubt: float
     eye: Eye
+    padded: bool = False  # its iris may be the edge of a mask
 
 
 def locate_iris(image: ImageSource, channel_order: str | None = None) -> Eye | None:
@@ -81,9 +83,7 @@ def locate_iris(image: ImageSource, channel_order: str | None = None) -> Eye | N
     best, *others = sorted(readings)
     for other in others:
         best = _reconcile(pixels, best, other)
-    if best.doubt > MAX_COLOUR_DOUBT and has_colour(pixels):
-        return None
-    if best.doubt > CLEAR_DOUBT and _is_eye_of_a_face(pixels, best.eye.pupil):
+    if best.doubt > CLEAR_DOUBT and _is_socket(pixels, best.eye):
         return None
     return best.eye
 
@@ -97,7 +97,10 @@ def follow_iris(pixels: Pixels, eye: Eye) -> Eye | None:
     if min(pixels.shape[:2]) < 2 or not (abs(x) + abs(y) < _FAR and 1 < radius < iris_radius < _FAR):
         return None
     pupil = _pupil_near(pixels, Circle(x, y, radius))
-    reading = pupil and _read(pixels, pupil, iris_radius)
+    if pupil is None:
+        return None
+    window = _iris_window(pixels, pupil.circle, iris_radius)
+    reading = _weigh(pixels, window, pupil, fit_iris(window, pupil.circle, iris_radius))
     return reading.eye if reading else None
 
 
@@ -121,17 +124,29 @@ def _pupil_near(pixels: Pixels, guess: Circle) -> _Pupil | None:
     return _Pupil(doubt, circle)
 
 
-def _read(pixels: Pixels, candidate: _Pupil, iris_radius: float | None = None) -> _Reading | None:
-    """Return the eye around a pupil, unless it is too small or too doubtful."""
-    doubt, pupil = candidate
-    window = Window(pixels, pupil, 1.1 * RING_REACH * (iris_radius or MAX_IRIS_TO_PUPIL * pupil.r))
-    iris = fit_iris(window, pupil, iris_radius)
+def _read(pixels: Pixels, pupil: _Pupil) -> _Reading | None:
+    """Return the eye around a pupil, whatever the size of its iris."""
+    window = _iris_window(pixels, pupil.circle, MAX_IRIS_TO_PUPIL * pupil.circle.r)
+    iris = fit_iris(window, pupil.circle)
+    reading = _weigh(pixels, window, pupil, iris)
+    if iris is None or reading is None or not ends_in_padding(window, iris):
+        return reading
+    smaller = fit_smaller_iris(window, pupil.circle, 0.8 * iris.r)
+    return _weigh(pixels, window, pupil, smaller) or reading._replace(padded=True)
+
+
+def _iris_window(pixels: Pixels, pupil: Circle, iris_radius: float) -> Window:
+    return Window(pixels, pupil, 1.1 * RING_REACH * iris_radius)
+
+
+def _weigh(pixels: Pixels, window: Window, pupil: _Pupil, iris: Circle | None) -> _Reading | None:
+    """Return the eye that these make, unless it is too small or too doubtful."""
     if iris is None or iris.r < max(MIN_IRIS_RADIUS, MIN_IRIS_SHARE * min(pixels.shape[:2])):
         return None
-    if doubt > 2 and core_tones(window, pupil, iris).is_hole_in_glints:
+    if pupil.doubt > 2 and core_tones(window, pupil.circle, iris).is_hole_in_glints:
         return None
-    doubt += iris_doubt(window, iris)
-    return _Reading(doubt, Eye(pupil, iris)) if doubt <= MAX_DOUBT else None
+    doubt = pupil.doubt + iris_doubt(window, iris)
+    return _Reading(doubt, Eye(pupil.circle, iris)) if doubt <= MAX_DOUBT else None
 
 
 def _reconcile(pixels: Pixels, best: _Reading, other: _Reading) -> _Reading:
@@ -143,13 +158,18 @@ def _reconcile(pixels: Pixels, best: _Reading, other: _Reading) -> _Reading:
     tones = core_tones(Window(pixels, large, 1.3 * large.r), small, large)
     if tones.darkness < 0.15 or (tones.is_hole_in_glints and inner.doubt > outer.doubt):
         return outer
+    if outer.padded:
+        return inner
     if outer.doubt > CLEAR_DOUBT:
         return min(inner, outer)
     return _Reading(outer.doubt, Eye(small, outer.eye.iris))  # the outer "pupil" is the middle of a lens
 
 
-def _is_eye_of_a_face(pixels: Pixels, disc: Circle) -> bool:
+def _is_socket(pixels: Pixels, eye: Eye) -> bool:
     """In a portrait a whole iris can pass for a pupil, and the eye's socket for an iris."""
+    disc = eye.pupil
+    if has_colour(pixels) and iris_doubt(_iris_window(pixels, disc, eye.iris.r), eye.iris) > CLEAR_DOUBT:
+        return True  # in visible light a true iris's edge is never faint
     distance = _EYE_DISTANCE * disc.r
     for side in (-1, 1):
         if 0 < disc.x + 0.8 * side * distance < pixels.shape[1]:

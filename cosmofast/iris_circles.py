@@ -172,6 +172,11 @@ def fit_iris(window: Window, pupil: Circle, radius: float | None = None) -> Circ
     return _IRIS.best(window, pupil, _IRIS_PRIORS, radius)
 
 
+def fit_smaller_iris(window: Window, pupil: Circle, limit: float) -> Circle | None:
+    """Return the best outer edge around `pupil` whose radius is under `limit`."""
+    return _IRIS.best(window, pupil, _IRIS_PRIORS * (_IRIS.ratios * pupil.r < limit))
+
+
 _RING = np.exp(0.04 * np.arange(-9, 10)).astype(np.float32)
 RING_REACH = float(_RING[-1])  # how far the evidence looks, in the circle's radii
 _PUPIL_WITNESSES = np.clip(1.1 + 1.2 * _DOWN, 0.1, 1)
@@ -179,6 +184,7 @@ _PUPIL_WITNESSES /= _PUPIL_WITNESSES.sum()
 _IRIS_WITNESSES = _IRIS_RAYS * np.clip(1 + 1.5 * _DOWN, 0.2, 1)
 _IRIS_WITNESSES /= _IRIS_WITNESSES.sum()
 _CORE = np.array([0.3, 0.5, 0.7], np.float32)
+_PADDING = np.array([1.15, 1.22, 1.3], np.float32)
 _BESIDE_CORE = np.array([1.35], np.float32)
 _RIM_AND_BEYOND = np.array([0.88, 1.15], np.float32)
 
@@ -203,3 +209,10 @@ def core_tones(window: Window, core: Circle, disc: Circle) -> Tones:
     rings = np.hstack([window.rays(core, _BESIDE_CORE), window.rays(disc, _RIM_AND_BEYOND)])
     centre = float(inside[len(inside) * 3 // 10])  # below the glints
     return Tones(centre, *np.sort(rings, axis=0)[RAYS // 2].tolist())
+
+
+def ends_in_padding(window: Window, circle: Circle) -> bool:
+    """Say whether one flat grey lies beyond much of the circle, as where a camera masks its picture."""
+    beyond = window.rays(circle, _PADDING)
+    flat = (np.ptp(beyond, axis=1) < 0.3) & (beyond[:, 0] < 245)  # white may be an overexposed sclera
+    return bool(flat @ _IRIS_WITNESSES > 0.6)
