@@ -37,7 +37,7 @@ def _scored_discs(pixels: Pixels) -> Iterator[tuple[float, Circle]]:
         factor *= 2
     level = _even_tones(cv2.morphologyEx(reduced_grey(pixels, factor), cv2.MORPH_OPEN, _GLINT))
     while min(level.shape) >= 12:
-        smooth = cv2.GaussianBlur(level, (3, 3), 0)
+        smooth: Pixels = cv2.GaussianBlur(level, (3, 3), 0)
         darkness = cv2.LUT(smooth, _DARKNESS)
         for radius, votes in zip(_RADII.tolist(), vote_for_discs(smooth, _RADII), strict=True):
             scores = cv2.GaussianBlur(votes, (3, 3), 0) * darkness
