@@ -18,7 +18,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ._ext.aligner import PATCH_SIDE, dense, describe
+from ._ext.aligner import dense
+from ._ext.gradients import PATCH_SIDE, describe
 
 Landmarks: TypeAlias = NDArray[np.float64]
 """(5, 2) as x, y in image pixels: eyes, nose tip, mouth corners; image-left first in each pair."""

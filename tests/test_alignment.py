@@ -7,7 +7,7 @@ import pytest
 import skimage.data
 
 from cosmofast import alignment
-from cosmofast._ext import aligner as kernels
+from cosmofast._ext import aligner, gradients
 from cosmofast.alignment import align_crop, crop_to_image, cut_face, face_box, face_size, follow, place_face
 
 ASTRONAUT = skimage.data.astronaut()
@@ -134,7 +134,7 @@ def test_descriptor_matches_numpy(cells):
             (brightness - brightness.mean()) / (4 * (brightness.std() + 0.25)),
         ]
     )
-    np.testing.assert_allclose(kernels.describe(patch, cells), expected.ravel(), atol=1e-4)
+    np.testing.assert_allclose(gradients.describe(patch, cells), expected.ravel(), atol=1e-4)
 
 
 def test_dense_layer_matches_numpy():
@@ -143,16 +143,16 @@ def test_dense_layer_matches_numpy():
     weights = rng.integers(-127, 128, (9, 1296), np.int16)
     expected = weights @ values * scales + biases
     for rectify, wanted in ((False, expected), (True, np.maximum(expected, 0))):
-        found = kernels.dense(values, weights, scales, biases, rectify)
+        found = aligner.dense(values, weights, scales, biases, rectify)
         np.testing.assert_allclose(found, wanted, atol=1e-3 * abs(expected).max())
 
 
 def test_kernels_refuse_wrong_shapes():
     with pytest.raises(ValueError, match="patch"):
-        kernels.describe(np.zeros((49, 50), np.uint8), 8)
+        gradients.describe(np.zeros((49, 50), np.uint8), 8)
     ones = np.ones(3, np.float32)
     with pytest.raises(ValueError, match="shapes"):
-        kernels.dense(ones, np.ones((3, 4), np.int16), ones, ones, False)
+        aligner.dense(ones, np.ones((3, 4), np.int16), ones, ones, False)
 
 
 def test_the_weights_are_small():

@@ -1,22 +1,26 @@
-"""Fitting the default scheme: ridge regression on the crops and on altered copies of them."""
+"""Fitting the default scheme: a linear support-vector machine on the crops and on altered copies of them."""
 
 from typing import Protocol
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy import linalg
+from scipy import optimize
 
 from ..progress import Progress
-from ..schemes.joint import FEATURES, JointHead
-from ..schemes.views import View, joined
+from ..schemes.joint import FEATURES, JointHead, joint_features
+from ..schemes.views import View
+from ..threads import parallel_map
 from . import face_augmentation, iris_augmentation
 from .folds import person_folds
 
 Floats = NDArray[np.float32]
 
 FOLDS = 5
-MAX_ROWS = 24_000  # a large set has variety of its own, and gets fewer copies
+MAX_ROWS = 32_000  # a large set has variety of its own, and gets fewer copies
+MAX_STEPS = 200
+TOLERANCE = 1e-6  # the relative fall in the loss at which a fit stops
+_BIAS_UNIT = 0.2  # makes the loss about as steep along the bias as along the weights
 
 
 class Augmentation(Protocol):
@@ -38,30 +42,47 @@ def fit_joint(
     groups: NDArray[np.intp],
     modality: str,
     progress: Progress,
+    importance: NDArray[np.float64] | None = None,
 ) -> tuple[JointHead, NDArray[np.float64]]:
-    """The head, and each crop's margins from a fit that left its person out (NaN if none could)."""
-    features, augmentation = FEATURES[modality], AUGMENTATIONS[modality]
+    """The head, and each crop's margins from a fit that left its person out (NaN if none could).
+
+    All classes weigh the same. `importance` says how much each crop weighs within its class.
+    """
+    rows = _describe(crops, modality, progress)
+    centre = rows[:, 0].mean(axis=0)
+    rows -= centre
+    scales = _scales(rows, FEATURES[modality].describe(crops[0]))
+    rows *= scales
+    classes = int(targets.max()) + 1
+
+    def fit_without(left_out: NDArray[np.intp]) -> tuple[Floats, Floats]:
+        # A weight of zero leaves a crop out without a second copy of the rows.
+        shares = np.ones(len(crops)) if importance is None else importance.copy()
+        shares[left_out] = 0
+        shares *= (len(crops) - len(left_out)) / classes / np.bincount(targets, shares)[targets]
+        return _fit_machine(rows, targets, shares, AUGMENTATIONS[modality].RIDGE)
+
+    tests = [*(test for _, test in person_folds(targets, groups, FOLDS)), np.empty(0, np.intp)]
+    fits = list(progress(parallel_map(fit_without, tests), "fitting", len(tests)))
+    margins = np.full((len(crops), classes), np.nan)
+    for test, (weights, biases) in zip(tests, fits, strict=True):
+        margins[test] = rows[test, 0] @ weights.T + biases
+    weights, biases = fits[-1]
+    arrays = {"centre": centre, "weights": weights * scales, "biases": biases}
+    return JointHead(arrays, modality, 3 if crops.ndim == 4 else 1, classes), margins
+
+
+def _describe(crops: NDArray[np.uint8], modality: str, progress: Progress) -> Floats:
+    """(crops, copies, features). The first copy is the crop itself."""
+    augmentation = AUGMENTATIONS[modality]
     copies = min(augmentation.COPIES, max(MAX_ROWS // len(crops), 2))
-    views = features.describe(crops[0])
-    rows = np.empty((len(crops), copies, len(joined(views))), np.float32)
+    rows = np.empty((len(crops), copies, len(joint_features(crops[0], modality))), np.float32)
     for index in progress(range(len(crops)), "describing", len(crops)):
         rng = np.random.default_rng(index)
         for copy in range(copies):
             crop = augmentation.augment(crops[index], rng) if copy else crops[index]
-            rows[index, copy] = joined(features.describe(crop))
-    centre = rows[:, 0].mean(axis=0)
-    rows -= centre
-    scales = _scales(rows, views)
-    rows *= scales
-
-    classes = int(targets.max()) + 1
-    left_out = np.full((len(crops), classes), np.nan)
-    for train, test in progress(person_folds(targets, groups, FOLDS), "cross-validating"):
-        weights, biases = _ridge(rows[train], targets[train], augmentation.RIDGE)
-        left_out[test] = rows[test, 0] @ weights.T + biases
-    weights, biases = _ridge(rows, targets, augmentation.RIDGE)
-    arrays = {"centre": centre, "weights": weights * scales, "biases": biases}
-    return JointHead(arrays, modality, 3 if crops.ndim == 4 else 1, classes), left_out
+            rows[index, copy] = joint_features(crop, modality)
+    return rows
 
 
 def _scales(rows: Floats, views: list[View]) -> Floats:
@@ -76,18 +97,32 @@ def _scales(rows: Floats, views: list[View]) -> Floats:
     return np.concatenate(scales, dtype=np.float32)
 
 
-def _ridge(rows: Floats, targets: NDArray[np.intp], penalty: float) -> tuple[Floats, Floats]:
-    counts = np.bincount(targets)
-    copies = rows.shape[1]
-    shares = np.repeat(len(targets) / len(counts) / counts[targets] / copies, copies).astype(np.float32)
-    wanted = np.repeat(np.eye(len(counts), dtype=np.float32)[targets], copies, axis=0) - 1 / len(counts)
-    flat = rows.reshape(len(shares), -1)
-    mean = shares @ flat / shares.sum()
-    roots = np.sqrt(shares)[:, None]
-    flat, wanted = (flat - mean) * roots, wanted * roots
-    dual = flat.shape[0] < flat.shape[1]
-    gram = flat @ flat.T if dual else flat.T @ flat
-    gram[np.diag_indices(len(gram))] += penalty
-    solution = linalg.cho_solve(linalg.cho_factor(gram), wanted if dual else flat.T @ wanted)
-    weights = (flat.T @ solution if dual else solution).T
-    return weights, -weights @ mean
+def _fit_machine(
+    rows: Floats, targets: NDArray[np.intp], shares: NDArray[np.float64], penalty: float
+) -> tuple[Floats, Floats]:
+    """Each class against the rest, by the squared hinge loss: `LinearSVC`'s problem with a free bias.
+
+    `LinearSVC` itself would copy the rows into four times their memory.
+    """
+    _, copies, length = rows.shape
+    flat, shares = rows.reshape(-1, length), np.repeat(shares / copies, copies)
+
+    def loss(solution: NDArray[np.float64], signs: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        weights, bias = solution[:-1], solution[-1] * _BIAS_UNIT
+        shortfalls = np.maximum(1 - signs * (flat @ weights.astype(np.float32) + bias), 0)
+        pulls = shares * signs * shortfalls
+        slope = np.append(penalty * weights - pulls.astype(np.float32) @ flat, -pulls.sum() * _BIAS_UNIT)
+        return float(shares @ shortfalls**2 + penalty * weights @ weights), 2 * slope
+
+    def against_the_rest(target: int) -> NDArray[np.float64]:
+        signs = np.repeat(np.where(targets == target, 1.0, -1.0), copies)
+        options = {"maxiter": MAX_STEPS, "ftol": TOLERANCE}
+        found = optimize.minimize(loss, np.zeros(length + 1), (signs,), "L-BFGS-B", True, options=options)
+        return np.asarray(found.x)
+
+    classes = int(targets.max()) + 1
+    if classes == 2:
+        solutions = np.outer((1, -1), against_the_rest(0))
+    else:
+        solutions = np.array([against_the_rest(target) for target in range(classes)])
+    return solutions[:, :-1].astype(np.float32), (solutions[:, -1] * _BIAS_UNIT).astype(np.float32)

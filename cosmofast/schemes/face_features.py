@@ -1,33 +1,72 @@
-"""The default scheme's features of a face: colour and edges around the eyes, the cheeks and the lips."""
+"""The default scheme's features of a face: colours relative to its own skin, and the directions of edges.
+
+Each side is added to its mirror image, which halves both the length and the noise.
+"""
+
+import math
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cosmofast.moments import color_moments
-from cosmofast.schemes.views import View
+from .._ext.gradients import PATCH_SIDE, directions
+from ..moments import color_moments
+from .views import View
+
+Floats = NDArray[np.float32]
 
 CROP_SIZE = 96
 
-_EYE, _CHEEK, _LIP = (4, 8, 44, 48), (8, 44, 48, 68), (24, 64, 48, 92)
-_CELL = 4
+# In logarithms, exposure and the colour of the light are offsets. The 12 keeps noise in shadows small.
 _LOG = np.log(np.arange(256) + 12).astype(np.float32)
-_OPPONENT = np.array([[0.3, 0.55, 0.15], [1, -1, 0], [0.5, 0.5, -1]], np.float32)
+_OPPONENT = np.array([[0.3, 0.55, 0.15], [1, -1, 0], [0.5, 0.5, -1]], np.float32)  # light, red, yellow
+_LEAST_CONTRAST, _LEAST_COLOUR = 0.05, 0.02
+
+# These two are in the crop at half its size.
+_SKIN = np.s_[22:31, 9:39]  # the cheeks and the nose
+_FACE = np.s_[6:44, 7:41]
+
+_CELL = 4
+_BLOCKS, _GRID = np.s_[8:92, 4:92], (20, 21)
+_MIRRORED_DIRECTIONS = [1, 0, 2, 3, 7, 6, 5, 4]
 
 
 def describe(crop: NDArray[np.uint8]) -> list[View]:
-    planes = cv2.LUT(crop, _LOG)
-    planes = cv2.transform(planes, _OPPONENT) if crop.ndim == 3 else planes[..., None]
-    planes -= np.median(planes[44:62:2, 18:78:2], axis=(0, 1))
-    variances = planes[12:88, 14:82].var(axis=(0, 1))
-    planes[..., 0] /= np.sqrt(variances[0]) + 0.05
-    planes[..., 1:] /= np.sqrt(variances[1:].sum()) + 0.02
-    views = []
-    for box, weight in ((_EYE, 1.0), (_CHEEK, 0.3), (_LIP, 0.3)):
-        left, top, right, bottom = box
-        halves = np.stack([side[top:bottom, left:right] for side in (planes, planes[:, ::-1])])
-        grid = (bottom - top) // _CELL - 1, (right - left) // _CELL - 1
-        views.append(
-            View(color_moments(halves, grid, _CELL).sum(axis=0).reshape(*grid, -1), box, weight, True)
-        )
+    logs = cv2.LUT(crop, _LOG)
+    planes = cv2.transform(logs, _OPPONENT) if crop.ndim == 3 else logs
+    small = np.atleast_3d(cv2.resize(planes, (CROP_SIZE // 2,) * 2))
+    planes = np.atleast_3d(planes)
+
+    # Dividing by the face's own spread undoes the camera's contrast and saturation.
+    contrast, *spreads = cv2.meanStdDev(small[_FACE])[1].ravel().tolist()
+    colour = math.hypot(*spreads) + _LEAST_COLOUR
+    units = np.array([contrast + _LEAST_CONTRAST] + [colour] * len(spreads))
+    skin = np.sort(small[_SKIN].reshape(-1, len(units)).T)
+
+    blocks = color_moments(planes[_BLOCKS], _GRID, _CELL).reshape(*_GRID, -1, 3)
+    blocks[..., 0] -= skin[:, skin.shape[1] // 2]
+    blocks = blocks[:, :11] + blocks[:, :9:-1]
+    moments = blocks.reshape(20, 11, -1) / units.repeat(3)
+
+    brow_to_nose = planes[1 : 1 + PATCH_SIDE, :, 0]
+    left, right = (_edges(side[:, :PATCH_SIDE]) for side in (brow_to_nose, brow_to_nose[:, ::-1]))
+    views = [
+        View(moments[:9, :9], (6, 10, 42, 46), 0.25, True),
+        View(moments[9:14, 1:], (10, 46, 50, 66), 0.2, True),
+        View(moments[14:, 5:], (26, 66, 50, 90), 0.13, True),
+        View(blocks[9::2, 2::2, :, 0], (12, 44, 52, 92), 0.08, True),  # how strong the colours really are
+        View((left + right)[1:11, 1:11], (5, 6, 45, 46), 0.3, True),
+        View(_face_edges(small[..., 0]), (0, 0, 48, 96), 0.12, True),
+    ]
+    if spreads:
+        views.append(View(_face_edges(small[..., 1]) / math.sqrt(colour), (0, 0, 48, 96), 0.15, True))
     return views
+
+
+def _edges(patch: Floats) -> Floats:
+    return np.sqrt(directions(np.ascontiguousarray(patch), 12))
+
+
+def _face_edges(plane: Floats) -> Floats:
+    edges = _edges(cv2.copyMakeBorder(plane, 1, 1, 1, 1, cv2.BORDER_REPLICATE))
+    return edges[:, :6] + edges[:, :5:-1, _MIRRORED_DIRECTIONS]
