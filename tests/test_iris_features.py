@@ -1,11 +1,13 @@
 """Drawn lenses test the plumbing here, and support no claim of accuracy."""
 
+import cv2
 import numpy as np
 import pytest
 
 import cosmofast as cf
 from cosmofast.fitting.iris_augmentation import augment
 from cosmofast.iris import cut_iris
+from cosmofast.iris_focus import MAX_BLUR, pupil_blur
 from cosmofast.schemes.iris_features import CROP_SIZE, describe
 from cosmofast.schemes.views import joined
 from tests.eyes import LENSES, draw_eye
@@ -34,7 +36,7 @@ def test_features_ignore_exposure(crops):
 
 
 def test_a_print_and_a_rim_raise_their_own_views(crops):
-    prints, _, _, rims = (
+    prints, _, _, rims, _ = (
         dict(zip(crops, (view.values.mean() for view in views), strict=True))
         for views in zip(*map(describe, crops.values()), strict=True)
     )
@@ -52,3 +54,24 @@ def test_a_model_learns_three_classes_from_colour_eyes():
     classifier = cf.CosmeticClassifier(modality="iris").fit(tinted(range(3)), LENSES * 3)
     assert classifier.model_.planes == 3
     assert tuple(classifier.predict(tinted([8, 9]))) == LENSES * 2
+
+
+def test_the_features_that_saved_models_rely_on_do_not_change():
+    rows, columns = np.indices((CROP_SIZE, CROP_SIZE))
+    distance = np.hypot(rows - 117, columns - 122)
+    levels = np.interp(distance, [30, 33, 82, 90, 103, 105, 107], [20, 90, 80, 160, 160, 150, 160])
+    levels += (rows * columns) % 13 * (distance < 84) + (rows**2 + columns) % 3
+    views = describe((levels[..., None] ** (1, 0.95, 0.9)).astype(np.uint8))
+    assert [view.values.size for view in views] == [12, 77, 10, 12, 1, 14]
+    sums = [view.values.ravel() @ np.linspace(1, 2, view.values.size) for view in views]
+    assert sums == pytest.approx([5.006, -12.18, -9.36, 40.285, 1.37, 0.655], abs=0.02)
+
+
+@pytest.mark.parametrize("size", [60, CROP_SIZE])
+def test_the_pupils_edge_tells_the_blur(eyes, size):
+    image, eye = eyes["textured"]
+    sharp, soft, blurred = (
+        pupil_blur(cut_iris(cv2.GaussianBlur(image, (0, 0), sigma * eye.iris.r), eye, size))
+        for sigma in (0.001, 0.02, 0.05)
+    )
+    assert sharp < soft < MAX_BLUR < blurred

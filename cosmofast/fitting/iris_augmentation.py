@@ -12,7 +12,7 @@ from ..schemes.iris_features import CROP_SIZE, MIDDLE, RADIUS, tones
 
 Floats = NDArray[Any]
 
-COPIES = 24
+COPIES = 16
 RIDGE = 1.0
 
 _ROWS, _COLUMNS = (np.indices((CROP_SIZE, CROP_SIZE, 1), np.float32)[:2] - MIDDLE) / RADIUS
@@ -62,7 +62,7 @@ def _other_eye(levels: Floats, rng: Generator) -> Floats:
     if rng.random() < 0.5:
         cells = int(rng.integers(30, 70))
         pattern = cv2.resize(rng.standard_normal((cells, cells), np.float32), levels.shape[:2])
-        levels *= 1 + rng.uniform(0, 0.08) * _CRYPTS * _planes(pattern)
+        levels *= 1 + rng.uniform(0, 0.1) * _CRYPTS * _planes(pattern)
     if rng.random() < 0.3:
         levels *= 1 - rng.uniform(0.3, 0.8) * _lashes(rng)
     return levels
@@ -78,15 +78,18 @@ def _lashes(rng: Generator) -> Floats:
 
 
 def _other_camera(levels: Floats, rng: Generator) -> Floats:
-    """Change the tone curve, the focus, the noise and the sharpening."""
+    """Change the tone curve, the contrast, the focus, the noise and the sharpening."""
     toe = rng.uniform(0.1, 0.5)
     curved = ((np.maximum(levels, 0) + toe) / (1 + toe)) ** float(np.exp(rng.normal(0, 0.3)))
     # A black level above the pupil's raises every contrast.
     levels = np.maximum(curved - rng.uniform(0, 0.55), 0) if rng.random() < 0.5 else curved
     levels -= levels.min()
     levels /= max(float(np.median(levels[170:190:2, 90:150:4])), 0.2)
+    if rng.random() < 0.15:  # some cameras raise the local contrast
+        lit = np.maximum(levels, 0.8)
+        levels += rng.uniform(0, 1.2) * (lit - _planes(cv2.blur(lit, (31, 31))))
     if rng.random() < 0.6:
-        levels = _blurred(levels, rng.uniform(0.4, 1.7))
+        levels = _blurred(levels, 0.4 * 8 ** rng.random())
     if rng.random() < 0.7:
         noise = _blurred(rng.standard_normal(levels.shape[:2], np.float32), rng.uniform(0.2, 0.9))
         levels += noise * float(rng.uniform(0, 0.05) / noise.std())

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from .._ext.iris_search import unwrap
 from ..images import to_grey
 from ..iris import CROP_REACH
+from ..iris_focus import pupil_blur
 from .views import View
 
 Floats = NDArray[Any]
@@ -45,6 +46,7 @@ def describe(crop: NDArray[np.uint8]) -> list[View]:
         _view(np.log(np.concatenate([texture.ravel(), grain.ravel()]) + 0.1), 1.0, weight=0.1),
         _view(_edge_shape(polar), 1.15, weight=0.3),
         _view(_rim(polar), CROP_REACH, weight=0.1),
+        _view(np.array([pupil_blur(grey) / 0.01]), 0.7, weight=0.15),  # out of focus, less texture is enough
     ]
     return [*views, _view(_hues(crop), 1.0, weight=0.1)] if crop.ndim == 3 else views
 
