@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from .images import Pixels, to_grey
+from .iris_focus import MAX_BLUR, pupil_blur
 
 MIN_WIDTH = 40  # pixels across the face or iris
 MIN_MEAN = 16  # grey levels
@@ -49,5 +50,6 @@ def check_part(crop: Pixels, width: int, noun: str) -> None:
     fine, coarse = (
         cv2.norm(levels, cv2.GaussianBlur(levels, (0, 0), sigma), cv2.NORM_L1) for sigma in (1, 3)
     )
-    if fine < MIN_SHARPNESS * coarse:
+    # A lens's print fades long before the eye as a whole looks blurred.
+    if fine < MIN_SHARPNESS * coarse or (noun == "iris" and pupil_blur(to_grey(crop)) > MAX_BLUR):
         raise Unjudgeable(f"the {noun} is too blurred")

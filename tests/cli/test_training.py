@@ -75,7 +75,7 @@ def test_errors_are_one_line(cli, face_table, tmp_path):
         (["train", face_table, "--classes", "makeup", "-o", model], "only one class"),
         (["train", tmp_path / "absent", "-o", model], "no such folder"),
         (["train", face_table, "-o", face_table], "must end in .npz"),
-        (["train", face_table, "-o", tmp_path / "absent" / "model.npz"], "absent"),
+        (["train", face_table, "-o", face_table / "model.npz"], "labels.csv"),
         (["train", face_table, "--modality", "iris", "-o", model], "no iris found"),
         (["train", face_table], "--output"),
         (["evaluate", face_table, "--splits", "0"], "from 1 to"),
