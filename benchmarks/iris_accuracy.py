@@ -110,6 +110,9 @@ def report_lenses(
         alarms = share(not result.clean for result in results if not result.error)
         refusals = Counter(result.error for result in results if result.error)
         print(f"{scheme}: false alarms, {name} subjects: {alarms}; refused: {dict(refusals)}")
+    equalised = (cv2.createCLAHE(3, (3, 3)).apply(picture.image) for picture in reporting[::12])
+    alarms = share(not result.clean for result in detector.detect_many(equalised) if not result.error)
+    print(f"{scheme}: false alarms after CLAHE:", alarms)
 
 
 def milliseconds(function: Callable[..., Any], calls: list[tuple[Any, ...]]) -> str:
