@@ -83,6 +83,9 @@ class _Haar:
         yield [_Search(first, degrees, small_only=True) for degrees in (-HAAR_TILT, HAAR_TILT)]
         for reduction in finer:
             yield [_Search(reduction, small_only=True)]
+        # Last, because it costs the most: only a frame with no other face pays for it.
+        if finer:
+            yield [_Search(finer[0], degrees, small_only=True) for degrees in (-HAAR_TILT, HAAR_TILT)]
 
     def propose(self, image: Pixels, search: _Search) -> list[Landmarks]:
         small, factors = _reduce(image, search.reduction, grey=True)
@@ -109,17 +112,30 @@ def _stretch(grey: Pixels) -> Pixels:
     return cv2.normalize(grey, np.empty_like(grey), 0, 255, cv2.NORM_MINMAX)
 
 
+@contextlib.contextmanager
+def _no_opencv_warnings() -> Iterator[None]:
+    """OpenCV 5 warns about a setting that its own YuNet class makes."""
+    log = getattr(cv2.utils, "logging", None)
+    # Only the thread that lowered the level restores it.
+    if log is None or (level := log.getLogLevel()) <= log.LOG_LEVEL_ERROR:
+        yield
+        return
+    log.setLogLevel(log.LOG_LEVEL_ERROR)
+    try:
+        yield
+    finally:
+        log.setLogLevel(level)
+
+
 class _YuNet:
     """The YuNet network, run by OpenCV."""
 
     def __init__(self, model: bytes) -> None:
-        self._network = cv2.FaceDetectorYN.create(
-            "onnx",
-            np.frombuffer(model, np.uint8),
-            np.empty(0, np.uint8),
-            (YUNET_STRIDE,) * 2,
-            YUNET_MIN_SCORE,
-        )
+        weights, no_config = np.frombuffer(model, np.uint8), np.empty(0, np.uint8)
+        with _no_opencv_warnings():
+            self._network = cv2.FaceDetectorYN.create(
+                "onnx", weights, no_config, (YUNET_STRIDE,) * 2, YUNET_MIN_SCORE
+            )
 
     @staticmethod
     def rounds(image_shape: tuple[int, ...]) -> Iterator[list[_Search]]:

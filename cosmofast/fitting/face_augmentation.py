@@ -6,10 +6,10 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from ..images import Pixels
-from .face_drawing import darken_skin, draw_beard, draw_glasses, thicken_brows
+from .face_drawing import cover_edge, darken_skin, draw_beard, draw_border, draw_glasses, thicken_brows
 
 COPIES = 8
-RIDGE = 0.3
+RIDGE = 0.45
 
 _LEVELS = np.linspace(0, 1, 256)[:, None]
 _WARMER = np.array([1, 0, -1.3])
@@ -39,8 +39,8 @@ def _shade(face: NDArray[np.float32], rng: Generator) -> NDArray[np.float32]:
 
 def _misalign(crop: Pixels, rng: Generator) -> Pixels:
     size = len(crop)
-    warp = cv2.getRotationMatrix2D((size / 2, size / 2), rng.normal(0, 1), np.exp(rng.normal(0, 0.015)))
-    warp[:, 2] = warp[:, 2] + rng.normal(0, 0.6, 2)
+    skew = rng.normal(0, 0.022, (2, 2))
+    warp = np.column_stack([np.eye(2) + skew, rng.normal(0, 0.9, 2) - skew.sum(axis=1) * size / 2])
     return cv2.warpAffine(crop, warp, (size, size), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
 
@@ -81,11 +81,13 @@ def _compress(crop: Pixels, rng: Generator) -> Pixels:
 
 # Each change with its chance, in the order in which light meets them.
 _OF_THE_SCENE = (
+    (cover_edge, 0.35),
     (darken_skin, 0.2),
     (thicken_brows, 0.15),
     (draw_beard, 0.12),
     (draw_glasses, 0.12),
     (_shade, 0.4),
+    (draw_border, 0.25),
 )
 _OF_THE_CAMERA = (
     (_misalign, 1.0),

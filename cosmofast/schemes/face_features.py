@@ -17,14 +17,14 @@ Floats = NDArray[np.float32]
 
 CROP_SIZE = 96
 
-# In logarithms, exposure and the colour of the light are offsets. The 12 keeps noise in shadows small.
-_LOG = np.log(np.arange(256) + 12).astype(np.float32)
+_LEVELS = np.arange(256, dtype=np.float32)[None, :, None]
+_LEAST_SKIN = 8  # levels
+_VEIL = 0.15  # a share of the skin's level, added so that the logarithm does not blow up noise in shadows
 _OPPONENT = np.array([[0.3, 0.55, 0.15], [1, -1, 0], [0.5, 0.5, -1]], np.float32)  # light, red, yellow
 _LEAST_CONTRAST, _LEAST_COLOUR = 0.05, 0.02
 
-# These two are in the crop at half its size.
-_SKIN = np.s_[22:31, 9:39]  # the cheeks and the nose
-_FACE = np.s_[6:44, 7:41]
+SKIN = np.s_[44:62, 18:78]  # the cheeks and the nose
+_SMALL_SKIN, _SMALL_FACE = np.s_[22:31, 9:39], np.s_[8:42, 9:39]  # in the crop at half its size
 
 _CELL = 4
 _BLOCKS, _GRID = np.s_[8:92, 4:92], (20, 21)
@@ -32,16 +32,15 @@ _MIRRORED_DIRECTIONS = [1, 0, 2, 3, 7, 6, 5, 4]
 
 
 def describe(crop: NDArray[np.uint8]) -> list[View]:
-    logs = cv2.LUT(crop, _LOG)
-    planes = cv2.transform(logs, _OPPONENT) if crop.ndim == 3 else logs
+    planes = _relative_planes(crop)
     small = np.atleast_3d(cv2.resize(planes, (CROP_SIZE // 2,) * 2))
     planes = np.atleast_3d(planes)
 
     # Dividing by the face's own spread undoes the camera's contrast and saturation.
-    contrast, *spreads = cv2.meanStdDev(small[_FACE])[1].ravel().tolist()
+    contrast, *spreads = cv2.meanStdDev(small[_SMALL_FACE])[1].ravel().tolist()
     colour = math.hypot(*spreads) + _LEAST_COLOUR
     units = np.array([contrast + _LEAST_CONTRAST] + [colour] * len(spreads))
-    skin = np.sort(small[_SKIN].reshape(-1, len(units)).T)
+    skin = np.sort(small[_SMALL_SKIN].reshape(-1, len(units)).T)
 
     blocks = color_moments(planes[_BLOCKS], _GRID, _CELL).reshape(*_GRID, -1, 3)
     blocks[..., 0] -= skin[:, skin.shape[1] // 2]
@@ -52,15 +51,22 @@ def describe(crop: NDArray[np.uint8]) -> list[View]:
     left, right = (_edges(side[:, :PATCH_SIDE]) for side in (brow_to_nose, brow_to_nose[:, ::-1]))
     views = [
         View(moments[:9, :9], (6, 10, 42, 46), 0.25, True),
-        View(moments[9:14, 1:], (10, 46, 50, 66), 0.2, True),
+        View(moments[9:14, 2:], (14, 46, 50, 66), 0.2, True),
         View(moments[14:, 5:], (26, 66, 50, 90), 0.13, True),
         View(blocks[9::2, 2::2, :, 0], (12, 44, 52, 92), 0.08, True),  # how strong the colours really are
         View((left + right)[1:11, 1:11], (5, 6, 45, 46), 0.3, True),
-        View(_face_edges(small[..., 0]), (0, 0, 48, 96), 0.12, True),
+        View(_face_edges(small[..., 0]), (16, 8, 48, 88), 0.12, True),
     ]
     if spreads:
-        views.append(View(_face_edges(small[..., 1]) / math.sqrt(colour), (0, 0, 48, 96), 0.15, True))
+        views.append(View(_face_edges(small[..., 1]) / math.sqrt(colour), (16, 8, 48, 88), 0.15, True))
     return views
+
+
+def _relative_planes(crop: NDArray[np.uint8]) -> Floats:
+    """Logarithms of each channel over the skin's own, which exposure and white balance do not change."""
+    skin = np.array(cv2.mean(crop[SKIN])[: 3 if crop.ndim == 3 else 1], np.float32)
+    logs = cv2.LUT(crop, np.log(_LEVELS / (skin + _LEAST_SKIN) + _VEIL))
+    return np.asarray(cv2.transform(logs, _OPPONENT) if crop.ndim == 3 else logs, np.float32)
 
 
 def _edges(patch: Floats) -> Floats:
@@ -68,5 +74,6 @@ def _edges(patch: Floats) -> Floats:
 
 
 def _face_edges(plane: Floats) -> Floats:
+    """Without the rim, which shows hair, background or the end of the picture."""
     edges = _edges(cv2.copyMakeBorder(plane, 1, 1, 1, 1, cv2.BORDER_REPLICATE))
-    return edges[:, :6] + edges[:, :5:-1, _MIRRORED_DIRECTIONS]
+    return edges[1:11, 2:6] + edges[1:11, 9:5:-1, _MIRRORED_DIRECTIONS]
