@@ -4,6 +4,7 @@ Each side is added to its mirror image, which halves both the length and the noi
 """
 
 import math
+from typing import Any
 
 import cv2
 import numpy as np
@@ -69,11 +70,11 @@ def _relative_planes(crop: NDArray[np.uint8]) -> Floats:
     return np.asarray(cv2.transform(logs, _OPPONENT) if crop.ndim == 3 else logs, np.float32)
 
 
-def _edges(patch: Floats) -> Floats:
+def _edges(patch: NDArray[Any]) -> Floats:
     return np.sqrt(directions(np.ascontiguousarray(patch), 12))
 
 
-def _face_edges(plane: Floats) -> Floats:
+def _face_edges(plane: NDArray[Any]) -> Floats:
     """Without the rim, which shows hair, background or the end of the picture."""
     edges = _edges(cv2.copyMakeBorder(plane, 1, 1, 1, 1, cv2.BORDER_REPLICATE))
     return edges[1:11, 2:6] + edges[1:11, 9:5:-1, _MIRRORED_DIRECTIONS]
