@@ -15,7 +15,8 @@ SOURCES = Path("cosmofast/_ext")
 IS_X86_64 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
 # Contracting a * b + c into one operation would change LBP codes on ties.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-wrapv", "-Wno-unused-function"]
-BUILD_FLAGS = {"avx2": ["-mavx2", "-mfma", "-mpopcnt"]}
+AVX2 = ["-mavx2", "-mfma", "-mpopcnt"]
+BUILD_FLAGS = {"avx2": AVX2, "avx512": [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"]}
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": False,
@@ -68,7 +69,7 @@ extensions = [
         depends=[header.as_posix() for header in SOURCES.glob("*.h")],
     )
     for source in sorted(SOURCES.glob("*.pyx"))
-    if source.stem != "avx2" or IS_X86_64
+    if source.stem not in BUILD_FLAGS or IS_X86_64
 ]
 setup(
     ext_modules=cythonize(extensions, build_dir="build/cython", compiler_directives=DIRECTIVES),

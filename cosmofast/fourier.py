@@ -1,6 +1,7 @@
 """Planning the Fourier transforms of `_ext/fft.pxi`."""
 
 import functools
+import itertools
 import math
 
 import numpy as np
@@ -10,11 +11,13 @@ from ._ext import kernels
 
 
 @functools.lru_cache(maxsize=64)
-def plan_transform(length: int) -> kernels.Transform | None:
-    """The plan for lines of this length, or None if the kernel does not suit it."""
+def plan_transform(side: int) -> kernels.Transform:
+    """The plan for lines of this many values."""
+    length, chirps = side, np.empty(0, np.complex64)
+    if max(_radices(side)) > kernels.MAX_RADIX:
+        length = next(n for n in itertools.count(2 * side - 1) if max(_radices(n)) <= 7)
+        chirps = _chirps(side, length)
     radices = _radices(length)
-    if length < kernels.VECTOR_LANES or max(radices) > kernels.MAX_RADIX:
-        return None
     steps: list[tuple[NDArray[np.intp], NDArray[np.complex128] | None]] = []
     results = _split(np.arange(length)[None], radices, steps)[0]
 
@@ -25,7 +28,14 @@ def plan_transform(length: int) -> kernels.Transform | None:
         factors = np.concatenate([factors, roots, [] if twiddles is None else twiddles], dtype=np.complex64)
     places = [places for places, _ in steps]
     output_order = np.argsort(results)[places[-1]]
-    return kernels.Transform(np.array(passes, np.int32), np.array([*places, output_order], np.int32), factors)
+    tables = np.array(passes, np.int32), np.array([*places, output_order], np.int32)
+    return kernels.Transform(side, *tables, factors, chirps)
+
+
+def _chirps(side: int, length: int) -> NDArray[np.complex64]:
+    chirp = np.exp(1j * np.pi * (np.arange(side, dtype=np.int64) ** 2 % (2 * side)) / side)
+    wrapped = np.concatenate([chirp, np.zeros(length + 1 - 2 * side), chirp[:0:-1]])
+    return np.concatenate([chirp, np.fft.ifft(wrapped.conj())], dtype=np.complex64)
 
 
 def _radices(length: int) -> list[int]:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ._ext import kernels
 from .arguments import real_images, whole_number
 from .fourier import plan_transform
-from .threads import get_num_threads, should_share_images, threads_for
+from .threads import should_share_images, threads_for
 
 SHORTEST_WAVELENGTH = 3
 WAVELENGTH_RATIO = 1.7
@@ -24,13 +24,15 @@ _NEGLIGIBLE_GAIN = 1e-7
 # A bank takes 52 bytes a pixel; larger ones are built again on each call and not kept.
 _MAX_CACHED_PIXELS = 2048 * 2048
 _NANOSECONDS_PER_RESPONSE = 0.8
-_LIBRARY_BATCH_PIXELS = 2**16
+_LANES = kernels.VECTOR_LANES
 
 
 class _Bank(NamedTuple):
-    radial: NDArray[np.float32]  # (scales, H, W), with the inverse transform's 1 / (H * W)
-    angular: NDArray[np.float32]  # (orientations, H, W)
-    live: NDArray[np.bool_] | None  # if set, the parts are in the kernel's groups of rows
+    radial: NDArray[
+        np.float32
+    ]  # (scales, groups of rows, W, lanes), with the inverse transform's 1 / (H * W)
+    angular: NDArray[np.float32]  # likewise, by orientation
+    live: NDArray[np.bool_]  # (filters, groups of rows): whether anything passes
 
 
 def log_gabor(images: ArrayLike, scales: int = 5, orientations: int = 8) -> NDArray[np.float32]:
@@ -52,37 +54,33 @@ def log_gabor(images: ArrayLike, scales: int = 5, orientations: int = 8) -> NDAr
     out = np.empty((*images.shape[:-2], scales * orientations, height, width), np.float32)
     if not images.size:
         return out
+    if min(height, width) < _LANES:  # filtering is circular, so repeating an image changes nothing
+        repeated = np.tile(images, (math.ceil(_LANES / height), math.ceil(_LANES / width)))
+        out[...] = log_gabor(repeated, scales, orientations)[..., :height, :width]
+        return out
     stack = np.ascontiguousarray(images, np.float32).reshape(-1, height, width)
-    down, across = plan_transform(height), plan_transform(width)
     build = _cached_bank if height * width <= _MAX_CACHED_PIXELS else _build_bank
-    radial, angular, live = build(height, width, scales, orientations, bool(down and across))
-    if down is None or across is None or live is None:
-        _filter_with_scipy(stack, radial, angular, out.reshape(-1, scales, orientations, height, width))
-    else:
-        threads = threads_for(out.size * _NANOSECONDS_PER_RESPONSE)
-        share = should_share_images(len(stack), threads)
-        kernels.log_gabor(stack, down, across, radial, angular, live, out, threads, share)
+    bank = build(height, width, scales, orientations)
+    threads = threads_for(out.size * _NANOSECONDS_PER_RESPONSE)
+    share = should_share_images(len(stack), threads)
+    kernels.log_gabor(stack, plan_transform(height), plan_transform(width), *bank, out, threads, share)
     return out
 
 
-def _build_bank(height: int, width: int, scales: int, orientations: int, grouped: bool) -> _Bank:
+def _build_bank(height: int, width: int, scales: int, orientations: int) -> _Bank:
     down = ((np.arange(height) + height // 2) % height - height // 2) / height
     across = ((np.arange(width) + width // 2) % width - width // 2) / width
-    if grouped:
-        lanes = kernels.VECTOR_LANES
-        starts = np.minimum(np.arange(0, height, lanes), height - lanes)
-        down, across = down[starts[:, None, None] + np.arange(lanes)], across[:, None]
-    else:
-        down = down[:, None]
+    starts = np.minimum(np.arange(0, height, _LANES), height - _LANES)
+    down, across = down[starts[:, None, None] + np.arange(_LANES)], across[:, None]
     with np.errstate(divide="ignore"):  # the zero frequency gets the gain exp(-inf)
         log_radius = np.log(np.hypot(down, across)).astype(np.float32)
     angle = np.arctan2(-down, across).astype(np.float32)
 
-    radial = np.empty((scales, *angle.shape), np.float32)
+    radial = _aligned((scales, *angle.shape))
     for scale in range(scales):
         log_wavelength = math.log(SHORTEST_WAVELENGTH * WAVELENGTH_RATIO**scale)
         radial[scale] = _gaussian(log_radius + log_wavelength, math.log(SIGMA_OVER_FREQUENCY))
-    angular = np.empty((orientations, *angle.shape), np.float32)
+    angular = _aligned((orientations, *angle.shape))
     spacing = math.pi / orientations
     for orientation in range(orientations):
         turn = np.abs(angle - orientation * spacing)
@@ -90,9 +88,7 @@ def _build_bank(height: int, width: int, scales: int, orientations: int, grouped
             np.minimum(turn, 2 * math.pi - turn), spacing / SPACING_OVER_ANGULAR_SIGMA
         )
 
-    live = None
-    if grouped:
-        live = np.array([(r * a).max(axis=(1, 2)) > _NEGLIGIBLE_GAIN for r in radial for a in angular])
+    live = np.array([(r * a).max(axis=(1, 2)) > _NEGLIGIBLE_GAIN for r in radial for a in angular])
     radial /= height * width
     return _Bank(radial, angular, live)
 
@@ -105,24 +101,8 @@ def _gaussian(distance: NDArray[np.float32], sigma: float) -> NDArray[np.float32
     return np.exp(exponent, out=np.zeros_like(exponent), where=exponent > math.log(_NEGLIGIBLE_GAIN))
 
 
-def _filter_with_scipy(
-    images: NDArray[np.float32],
-    radial: NDArray[np.float32],
-    angular: NDArray[np.float32],
-    out: NDArray[np.float32],
-) -> None:
-    """For sides that are tiny or have a large prime factor, in pieces that stay in the cache."""
-    from scipy import fft
-
-    workers = get_num_threads() if threads_for(out.size * _NANOSECONDS_PER_RESPONSE) > 1 else 1
-    step = max(_LIBRARY_BATCH_PIXELS // out[0].size, 1)
-    scale_step = max(_LIBRARY_BATCH_PIXELS // angular.size, 1)
-    for start in range(0, len(images), step):
-        batch = images[start : start + step]
-        with np.errstate(invalid="ignore"):
-            spectra = fft.fft2(batch - batch[:, :1, :1], workers=workers)[:, None, None]
-            for first in range(0, len(radial), scale_step):
-                scales = slice(first, first + scale_step)
-                filtered = spectra * radial[scales, None] * angular
-                responses = fft.ifft2(filtered, norm="forward", overwrite_x=True, workers=workers)
-                np.abs(responses, out=out[start : start + step, scales])
+def _aligned(shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """An empty array whose vectors straddle no cache lines."""
+    size = math.prod(shape)
+    memory = np.empty(size + _LANES, np.float32)
+    return memory[-memory.ctypes.data // 4 % _LANES :][:size].reshape(shape)

@@ -15,7 +15,7 @@ MAX_RADIUS = 1024
 WORD = 32
 
 _MAX_TABLE_POINTS = 16  # up to here a table of all patterns' codes fits the cache, and a code a byte
-_COLUMN_STEP = 8  # the widest build's lanes
+_COLUMN_STEP = 16  # the widest build's lanes
 _TILE_WIDTH = 256
 _TILE_HEIGHT = 64
 _SAMPLE = np.dtype(

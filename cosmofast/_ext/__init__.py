@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from . import runtime
 
-BUILDS = ("avx2", "baseline") if runtime.has_avx2() else ("baseline",)
+_VECTOR_BITS = {"avx512": 512, "avx2": 256, "baseline": 128}
+BUILDS = tuple(name for name, bits in _VECTOR_BITS.items() if bits <= runtime.vector_bits())
 BUILD = os.environ.get("COSMOFAST_BUILD") or BUILDS[0]
 if BUILD not in BUILDS:
     raise ImportError(f"COSMOFAST_BUILD is {BUILD!r}, but this processor runs only: {', '.join(BUILDS)}")

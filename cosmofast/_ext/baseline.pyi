@@ -35,7 +35,14 @@ class Sampling:
     ) -> None: ...
 
 class Transform:
-    def __init__(self, passes: NDArray[Any], places: NDArray[Any], factors: NDArray[Any]) -> None: ...
+    def __init__(
+        self,
+        side: int,
+        passes: NDArray[Any],
+        places: NDArray[Any],
+        factors: NDArray[Any],
+        chirps: NDArray[Any],
+    ) -> None: ...
 
 def uniform_codes(patterns: NDArray[Any], points: int) -> None: ...
 def lbp_codes(

@@ -4,11 +4,12 @@
 # it reads and the last can take magnitudes as it writes, so neither costs a trip through memory.
 
 from libc.stdint cimport int32_t
+from libc.string cimport memset
 
 from .simd cimport floats, fused_multiply_add, square_root, vfloat
 
 cpdef enum:
-    MAX_RADIX = 127  # a prime factor p costs p operations a value; past this SciPy's way is faster
+    MAX_RADIX = 61  # a prime factor p costs p operations a value; past this a convolution is faster
 
 cdef struct Complex:
     vfloat re, im
@@ -19,11 +20,13 @@ cdef struct Pass:
     int32_t twiddles  # likewise, or -1 if the pass needs none
 
 cdef struct Plan:
-    Py_ssize_t length, pass_count
+    Py_ssize_t side  # of the lines
+    Py_ssize_t length, pass_count  # of the passes; longer than `side` for a convolution
     const Pass* passes
     # For each pass, the byte offsets of its butterflies' values; then the last pass's output order.
     const int32_t* places
     const float* factors  # real and imaginary parts
+    const float* chirps  # for a convolution: the chirp, then its conjugate's transform
 
 cdef struct Ends:
     const Complex* source
@@ -40,13 +43,13 @@ cdef class Transform:
     cdef Plan plan
     cdef object arrays
 
-    def __init__(self, passes, places, factors):
+    def __init__(self, side, passes, places, factors, chirps):
         offsets = places.copy()
         offsets[:len(passes)] *= sizeof(Complex)
-        self.arrays = passes, offsets, factors
+        self.arrays = passes, offsets, factors, chirps
         self.plan = Plan(
-            places.shape[1], len(passes), <Pass*>data_of(passes), <int32_t*>data_of(offsets),
-            <float*>data_of(factors),
+            side, places.shape[1], len(passes), <Pass*>data_of(passes), <int32_t*>data_of(offsets),
+            <float*>data_of(factors), <float*>data_of(chirps),
         )
 
 
@@ -77,6 +80,16 @@ cdef inline Complex plus_scaled(Complex a, Complex b, vfloat by) noexcept nogil:
 
 cdef inline Complex times_i(Complex a) noexcept nogil:
     return Complex(-a.im, a.re)
+
+
+cdef inline Complex times(Complex a, const float* factor) noexcept nogil:
+    return plus_scaled(scaled(a, floats(factor[0])), times_i(a), floats(factor[1]))
+
+
+cdef inline void store_magnitude(const Ends* ends, Py_ssize_t index, Complex a) noexcept nogil:
+    (<vfloat*>(ends.magnitudes + index * ends.magnitude_stride))[0] = square_root(
+        fused_multiply_add(a.re, a.re, a.im * a.im)
+    )
 
 
 cdef inline void odd_butterfly(
@@ -116,7 +129,6 @@ cdef inline void butterflies(
     cdef Py_ssize_t length = plan.length, start = 0, j, place
     cdef const int32_t* places = plan.places + index * length
     cdef const float* twiddles = plan.factors + 2 * max(plan.passes[index].twiddles, 0)
-    cdef const float* twiddle
     cdef Py_ssize_t[MAX_RADIX] targets
     for j in range(2 * radix):  # a copy that no store can alias stays in registers
         roots[j] = plan.factors[2 * plan.passes[index].roots + j]
@@ -137,15 +149,9 @@ cdef inline void butterflies(
             odd_butterfly(z, radix, roots, sums, differences)
         for j in range(radix):
             if twiddled and j > 0:
-                twiddle = twiddles + 2 * (start + j)
-                z[j] = plus_scaled(
-                    scaled(z[j], floats(twiddle[0])), times_i(z[j]), floats(twiddle[1])
-                )
+                z[j] = times(z[j], twiddles + 2 * (start + j))
             if measured:
-                place = targets[j] * ends.magnitude_stride
-                (<vfloat*>(ends.magnitudes + place))[0] = square_root(
-                    fused_multiply_add(z[j].re, z[j].re, z[j].im * z[j].im)
-                )
+                store_magnitude(&ends, targets[j], z[j])
             elif last:
                 store_complex(ends.out + targets[j], z[j])
             else:
@@ -187,7 +193,7 @@ cdef void large_pass(const Plan* plan, Py_ssize_t index, Ends ends) noexcept nog
     pass_of_radix(plan, index, ends, plan.passes[index].radix, z, sums, differences, roots)
 
 
-cdef void transform_lines(const Plan* plan, Ends ends, Complex* work) noexcept nogil:
+cdef void run_passes(const Plan* plan, Ends ends, Complex* work) noexcept nogil:
     """`ends.out` may be `ends.source`. A plan has at least two passes."""
     cdef Complex* out = ends.out
     cdef Py_ssize_t index, radix
@@ -207,3 +213,30 @@ cdef void transform_lines(const Plan* plan, Ends ends, Complex* work) noexcept n
         else:
             large_pass(plan, index, ends)
         ends.source, ends.radial = work, NULL
+
+
+cdef void transform_lines(const Plan* plan, Ends ends, Complex* work) noexcept nogil:
+    """A side with a large prime factor is done as a convolution (Bluestein). `work` has two lengths."""
+    if plan.side == plan.length:
+        run_passes(plan, ends, work)
+        return
+    cdef Complex* line = work + plan.length
+    cdef Ends in_place = Ends(line, NULL, NULL, line, NULL, 0)
+    cdef Complex value
+    cdef Py_ssize_t i
+    for i in range(plan.side):
+        value = times(load_complex(ends.source + i), plan.chirps + 2 * i)
+        store_complex(
+            line + i, scaled(value, floats(1) if ends.radial == NULL else ends.radial[i] * ends.angular[i])
+        )
+    memset(line + plan.side, 0, (plan.length - plan.side) * sizeof(Complex))
+    run_passes(plan, in_place, work)
+    for i in range(plan.length):
+        store_complex(line + i, times(load_complex(line + i), plan.chirps + 2 * (plan.side + i)))
+    run_passes(plan, in_place, work)
+    for i in range(plan.side):  # transforming twice has reversed the line
+        value = load_complex(line + (plan.length - i if i else 0))
+        if ends.magnitudes != NULL:
+            store_magnitude(&ends, i, value)
+        else:
+            store_complex(ends.out + i, times(value, plan.chirps + 2 * i))

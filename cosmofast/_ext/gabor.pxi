@@ -30,14 +30,14 @@ cdef struct Workspace:
 
 
 cdef inline Py_ssize_t spectrum_length(const GaborJob* job) noexcept nogil:
-    return parts(job.down.length, LANES) * job.across.length
+    return parts(job.down.side, LANES) * job.across.side
 
 
 cdef Workspace make_workspace(const GaborJob* job, char** scratch) noexcept nogil:
-    cdef Py_ssize_t height = job.down.length, width = job.across.length
+    cdef Py_ssize_t height = job.down.side, width = job.across.side
     cdef Workspace space
     space.line = <Complex*>take(scratch, max(height, width) * sizeof(Complex))
-    space.work = <Complex*>take(scratch, max(height, width) * sizeof(Complex))
+    space.work = <Complex*>take(scratch, 2 * max(job.down.length, job.across.length) * sizeof(Complex))
     space.plane = <Complex*>take(
         scratch, parts(width, LANES) * group_stride(height) * sizeof(Complex)
     )
@@ -62,11 +62,8 @@ cdef inline void transpose_square(const vfloat* source, vfloat* out) noexcept no
     cdef vfloat a, b, c, d
     cdef Py_ssize_t quad, k
     for quad in range(LANES // 4):
-        for k in range(4):  # loading by halves does the slowest shuffle for free
-            rows[k] = load_quads(
-                <const float*>(source + 2 * k) + 4 * quad,
-                <const float*>(source + 2 * (k + LANES - 4)) + 4 * quad,
-            )
+        for k in range(4):  # loading by quads does the slowest shuffle for free
+            rows[k] = load_quads(<const float*>(source + 2 * k) + 4 * quad, 8 * LANES)
         a, b = zip_low(rows[0], rows[2]), zip_low(rows[1], rows[3])
         c, d = zip_high(rows[0], rows[2]), zip_high(rows[1], rows[3])
         out[8 * quad], out[8 * quad + 2] = zip_low(a, b), zip_high(a, b)
@@ -85,7 +82,7 @@ cdef void transpose_group(
 
 
 cdef void find_spectrum(const GaborJob* job, Py_ssize_t index, Workspace space) noexcept nogil:
-    cdef Py_ssize_t height = job.down.length, width = job.across.length, group, start, i
+    cdef Py_ssize_t height = job.down.side, width = job.across.side, group, start, i
     cdef const float* image = job.images + index * height * width
     cdef Complex* line
     for group in range(parts(width, LANES)):
@@ -105,7 +102,7 @@ cdef void find_spectrum(const GaborJob* job, Py_ssize_t index, Workspace space) 
 
 cdef void respond(const GaborJob* job, Py_ssize_t index, Workspace space) noexcept nogil:
     """Write the response with this index, counted over images and filters."""
-    cdef Py_ssize_t height = job.down.length, width = job.across.length
+    cdef Py_ssize_t height = job.down.side, width = job.across.side
     cdef Py_ssize_t groups = parts(height, LANES), stride = group_stride(height)
     cdef Py_ssize_t filter_index = index % (job.scales * job.orientations), group, other
     cdef const vfloat* radial = job.radial + filter_index // job.orientations * groups * width

@@ -85,5 +85,5 @@ cdef inline void map_uniform(
 
 
 def uniform_codes(patterns, uint32_t points):
-    """Replace uint32 patterns, a multiple of 8 of them, with their "nri_uniform" codes."""
+    """Replace uint32 patterns, a multiple of LANES of them, with their "nri_uniform" codes."""
     map_uniform(<vuint*>data_of(patterns), len(patterns) // LANES, 0, points, True)

@@ -7,12 +7,12 @@
 # In doubles the arithmetic is scikit-image's, bit for bit: weights come from the absolute position,
 # the blend is (1 - d) * a + d * b with no fused multiply-add, and a tie counts as 1.
 
-from libc.stdint cimport uint32_t
+from libc.stdint cimport int32_t
 from libc.string cimport memset
 
 from .simd cimport (
-    LANES, at_least, at_least_doubles, doubles, equal_floats, floats, fused_multiply_add, in_order,
-    narrow, uints, vdouble, vfloat, vuint
+    LANES, add_where, at_least, at_least_doubles, doubles, floats, fused_multiply_add, in_order,
+    ties_with, uints, vdouble, verdicts, vfloat, vuint
 )
 
 cdef struct Doubles:  # one row of a strip
@@ -51,16 +51,15 @@ cdef inline Doubles blend_columns(
 cdef inline Doubles column_fractions(
     const Tile* tile, const Sample* sample, Py_ssize_t strip
 ) noexcept nogil:
-    cdef double[8] lanes = [0, 1, 2, 3, 4, 5, 6, 7]
+    cdef double[16] lanes = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15]
     cdef vdouble first = doubles(tile.left + strip * LANES)
     cdef vdouble offset = doubles(sample.column), floor = doubles(sample.left)
     cdef vdouble low = first + load_doubles(lanes).low, high = first + load_doubles(lanes).high
     return Doubles((low + offset) - (low + floor), (high + offset) - (high + floor))
 
 
-cdef inline vuint reaches(Doubles values, Doubles centres) noexcept nogil:
-    """A mask whose lanes `in_order` puts right."""
-    return narrow(at_least_doubles(values.low, centres.low), at_least_doubles(values.high, centres.high))
+cdef inline verdicts reaches(Doubles values, Doubles centres) noexcept nogil:
+    return at_least_doubles(values.low, centres.low, values.high, centres.high)
 
 
 cdef inline void walk_plainly(
@@ -91,9 +90,9 @@ cdef inline void walk_plainly(
             sums += 4
         else:
             centre = load_doubles(centres + row * stride)
-            patterns[row] = patterns[row] | (uints(sample.bit) & reaches(
+            patterns[row] = add_where(reaches(
                 Doubles(values.low - centre.low, values.high - centre.high), Doubles(doubles(0), doubles(0))
-            ))
+            ), patterns[row], uints(sample.bit))
 
 
 cdef inline void compare_pixels(
@@ -103,7 +102,8 @@ cdef inline void compare_pixels(
     cdef Py_ssize_t stride = tile.stride, row
     cdef Py_ssize_t first = one.top * stride + one.left, second = other.top * stride + other.left
     cdef vuint* patterns = strip_patterns(tile, one.word, strip)
-    cdef vuint first_bit = uints(one.bit), second_bit = uints(other.bit), a, b
+    cdef vuint first_bit = uints(one.bit), second_bit = uints(0 if other == one else other.bit)
+    cdef verdicts a, b
     for row in range(tile.height):
         if real is float:
             a = at_least((<vfloat*>(centres + first))[0], (<vfloat*>centres)[0])
@@ -111,7 +111,7 @@ cdef inline void compare_pixels(
         else:
             a = reaches(load_doubles(centres + first), load_doubles(centres))
             b = reaches(load_doubles(centres + second), load_doubles(centres))
-        patterns[row] = patterns[row] | (a & first_bit) | (b & second_bit)
+        patterns[row] = add_where(b, add_where(a, patterns[row], first_bit), second_bit)
         centres += stride
 
 
@@ -131,20 +131,20 @@ cdef inline Walker make_walker(
 cdef inline void step_doubles(
     const Walker* walker, Py_ssize_t row, Py_ssize_t place, Doubles upper, Doubles lower
 ) noexcept nogil:
-    walker.patterns[row] = walker.patterns[row] | (walker.bit & reaches(
+    walker.patterns[row] = add_where(reaches(
         blend_rows(upper, lower, walker.weights + 2 * row),
         load_doubles(<const double*>walker.centres + place),
-    ))
+    ), walker.patterns[row], walker.bit)
 
 
-cdef inline vuint step_floats(
+cdef inline verdicts step_floats(
     const Walker* walker, Py_ssize_t row, Py_ssize_t place, vfloat upper, vfloat lower
 ) noexcept nogil:
-    """Returns the mask of ties, which single precision cannot be trusted to settle."""
+    """Returns the ties, which single precision cannot be trusted to settle."""
     cdef vfloat value = fused_multiply_add(lower - upper, walker.fraction, upper)
     cdef vfloat centre = (<vfloat*>(<const float*>walker.centres + place))[0]
-    walker.patterns[row] = walker.patterns[row] | (walker.bit & at_least(value, centre))
-    return equal_floats(value, centre)
+    walker.patterns[row] = add_where(at_least(value, centre), walker.patterns[row], walker.bit)
+    return ties_with(value, centre)
 
 
 cdef inline vfloat blend_floats(const float* pixels, Py_ssize_t right, vfloat fraction) noexcept nogil:
@@ -156,7 +156,7 @@ cdef inline vuint walk(
     const Tile* tile, const Sample* sample, const real* pixels, Doubles fractions,
     Py_ssize_t start, Py_ssize_t stop, const Walker* one, const Walker* other, bint both,
 ) noexcept nogil:
-    """Serve one or both samples on these rows. Returns each column's count of ties, in floats."""
+    """Serve one or both samples on these rows. Returns minus each column's count of ties, in floats."""
     cdef Py_ssize_t stride = tile.stride, right = sample.right, place = start * stride, row
     cdef vfloat fraction = floats(sample.column - sample.left), above, below
     cdef vuint ties = uints(0)
@@ -165,9 +165,9 @@ cdef inline vuint walk(
         above = blend_floats(pixels + place, right, fraction)
         for row in range(start, stop):
             below = blend_floats(pixels + place + stride, right, fraction)
-            ties = ties - step_floats(one, row, place, above, below)
+            ties = add_where(step_floats(one, row, place, above, below), ties, uints(-1))
             if both:
-                ties = ties - step_floats(other, row, place, above, below)
+                ties = add_where(step_floats(other, row, place, above, below), ties, uints(-1))
             above, place = below, place + stride
     else:
         upper = blend_columns(pixels + place, right, fractions)
@@ -215,7 +215,7 @@ cdef Py_ssize_t compare_strip(const Tile* tile, Py_ssize_t strip, const real* pi
         else:
             compare_pixels(tile, sample, circles.samples + second, strip, pixels)
     for lane in range(min(tile.width - strip * LANES, <Py_ssize_t>LANES)):
-        total += (<uint32_t*>&ties)[lane]
+        total -= (<int32_t*>&ties)[lane]
     return total
 
 

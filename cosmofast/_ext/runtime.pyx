@@ -2,14 +2,14 @@
 
 cdef extern from "cpu.h":
     bint HAS_OPENMP
-    bint cpu_has_avx2()
+    int cpu_vector_bits()
     int omp_get_max_threads()
     int omp_get_num_procs()
     int end_openmp_threads()
 
 
-def has_avx2():
-    return cpu_has_avx2()
+def vector_bits():
+    return cpu_vector_bits()
 
 
 def has_openmp():

@@ -8,7 +8,16 @@
 #undef CYTHON_INLINE
 #define CYTHON_INLINE inline __attribute__((always_inline))
 
-#if defined(__AVX2__)
+#if defined(__AVX512F__)
+#include <immintrin.h>
+#define LANES 16
+#define fused_multiply_add _mm512_fmadd_ps
+#define fused_multiply_add_doubles _mm512_fmadd_pd
+#define widen(address) _mm512_cvtps_pd(_mm256_loadu_ps(address))
+#define square_root _mm512_sqrt_ps
+#define smaller(a, b) ((vuint)_mm512_min_epu32((__m512i)(a), (__m512i)(b)))
+#define lane_bits(mask) _mm512_movepi32_mask((__m512i)(mask))
+#elif defined(__AVX2__)
 #include <immintrin.h>
 #define LANES 8
 #define fused_multiply_add _mm256_fmadd_ps
@@ -17,8 +26,6 @@
 #define square_root _mm256_sqrt_ps
 #define smaller(a, b) ((vuint)_mm256_min_epu32((__m256i)(a), (__m256i)(b)))
 #define lane_bits(mask) _mm256_movemask_ps((__m256)(mask))
-#define EVEN_PAIRS 0, 2, 8, 10, 4, 6, 12, 14
-#define PAIR_ORDER 0, 1, 4, 5, 2, 3, 6, 7
 #elif defined(__aarch64__)
 #include <arm_neon.h>
 #define LANES 4
@@ -40,10 +47,6 @@
 #else
 #error "cosmofast builds for x86-64 and 64-bit Arm"
 #endif
-#if LANES == 4
-#define EVEN_PAIRS 0, 2, 4, 6
-#define PAIR_ORDER 0, 1, 2, 3
-#endif
 
 /* Any address will do: dereferencing one of these is an unaligned load or store. */
 #define VECTOR __attribute__((vector_size(4 * LANES), aligned(1), may_alias))
@@ -59,24 +62,53 @@ typedef int32_t vint VECTOR;
 #define as_floats(v) ((vfloat)(v))
 #define as_doubles(v) ((vdouble)(v))
 #define to_floats(v) __builtin_convertvector((vint)(v), vfloat)
-#define at_least(a, b) ((vuint)((a) >= (b)))
 #define equal(a, b) ((vuint)((a) == (b)))
 #define negative(v) ((vuint)((vint)(v) < 0))
 #define choose(mask, a, b) (((mask) & (a)) | (~(mask) & (b)))
 #define count_lanes(mask) __builtin_popcount(lane_bits(mask))
-/* Two masks of doubles as one of 32-bit lanes, in the order that is cheapest; in_order undoes it. */
-#define narrow(a, b) ((vuint)__builtin_shufflevector((vfloat)(a), (vfloat)(b), EVEN_PAIRS))
-#define in_order(v) __builtin_shufflevector(v, v, PAIR_ORDER)
 
-/* The steps of a transposition: within each 128-bit half, then between the halves. */
-#if LANES == 8
-#define zip_low(a, b) __builtin_shufflevector(a, b, 0, 8, 1, 9, 4, 12, 5, 13)
-#define zip_high(a, b) __builtin_shufflevector(a, b, 2, 10, 3, 11, 6, 14, 7, 15)
-#define load_quads(low, high) _mm256_loadu2_m128(high, low)
+/* A verdict on each 32-bit lane, in the form that is cheapest to act on. Two vectors of doubles give
+ * theirs in the cheapest order too, and in_order puts the lanes of what is made from them right. */
+#if LANES == 16
+typedef __mmask16 verdicts;
+#define at_least(a, b) _mm512_cmp_ps_mask(a, b, _CMP_GE_OQ)
+#define ties_with(a, b) _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ)
+#define at_least_doubles(a, b, c, d) \
+    _mm512_kunpackb(_mm512_cmp_pd_mask(c, d, _CMP_GE_OQ), _mm512_cmp_pd_mask(a, b, _CMP_GE_OQ))
+#define add_where(which, v, step) \
+    ((vuint)_mm512_mask_add_epi32((__m512i)(v), which, (__m512i)(v), (__m512i)(step)))
 #else
-#define zip_low(a, b) __builtin_shufflevector(a, b, 0, 4, 1, 5)
-#define zip_high(a, b) __builtin_shufflevector(a, b, 2, 6, 3, 7)
-#define load_quads(low, high) (*(const vfloat *)(low))
+typedef vuint verdicts;
+#define at_least(a, b) ((vuint)((a) >= (b)))
+#define ties_with equal
+#define at_least_doubles(a, b, c, d) \
+    ((vuint)__builtin_shufflevector((vfloat)((a) >= (b)), (vfloat)((c) >= (d)), EVEN_LANES))
+#define add_where(which, v, step) ((v) + ((which) & (step)))
 #endif
+#if LANES == 8
+#define EVEN_LANES 0, 2, 8, 10, 4, 6, 12, 14
+#define in_order(v) __builtin_shufflevector(v, v, 0, 1, 4, 5, 2, 3, 6, 7)
+#else
+#define EVEN_LANES 0, 2, 4, 6
+#define in_order(v) (v)
+#endif
+
+/* The steps of a transposition: loading four floats from each of places `step` apart, and zipping
+ * within each such quad. */
+#if LANES == 16
+#define ZIP(i) i, i + 16, i + 1, i + 17, i + 4, i + 20, i + 5, i + 21, \
+    i + 8, i + 24, i + 9, i + 25, i + 12, i + 28, i + 13, i + 29
+#define with_quad(v, p, step, i) _mm512_insertf32x4(v, _mm_loadu_ps((p) + i * (step)), i)
+#define load_quads(p, step) with_quad(with_quad(with_quad( \
+    _mm512_castps128_ps512(_mm_loadu_ps(p)), p, step, 1), p, step, 2), p, step, 3)
+#elif LANES == 8
+#define ZIP(i) i, i + 8, i + 1, i + 9, i + 4, i + 12, i + 5, i + 13
+#define load_quads(p, step) _mm256_loadu2_m128((p) + (step), p)
+#else
+#define ZIP(i) i, i + 4, i + 1, i + 5
+#define load_quads(p, step) (*(const vfloat *)(p))
+#endif
+#define zip_low(a, b) __builtin_shufflevector(a, b, ZIP(0))
+#define zip_high(a, b) __builtin_shufflevector(a, b, ZIP(2))
 
 #endif

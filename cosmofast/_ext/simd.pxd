@@ -5,6 +5,7 @@ cdef extern from "simd.h" nogil:
     ctypedef float vfloat
     ctypedef double vdouble
     ctypedef unsigned int vuint
+    ctypedef unsigned int verdicts
 
     vfloat floats(double value)
     vdouble doubles(double value)
@@ -16,15 +17,16 @@ cdef extern from "simd.h" nogil:
     vdouble as_doubles(vuint v)
     vfloat to_floats(vuint signed_integers)
 
-    vuint at_least(vfloat a, vfloat b)
-    vuint at_least_doubles "at_least"(vdouble a, vdouble b)
     vuint equal(vuint a, vuint b)
-    vuint equal_floats "equal"(vfloat a, vfloat b)
     vuint equal_doubles "equal"(vdouble a, vdouble b)
     vuint negative(vuint signed_integers)
     vuint choose(vuint mask, vuint a, vuint b)
     int count_lanes(vuint mask)
-    vuint narrow(vuint a, vuint b)
+
+    verdicts at_least(vfloat a, vfloat b)
+    verdicts ties_with(vfloat a, vfloat b)
+    verdicts at_least_doubles(vdouble low, vdouble low_bound, vdouble high, vdouble high_bound)
+    vuint add_where(verdicts which, vuint v, vuint step)
     vuint in_order(vuint v)
 
     vfloat fused_multiply_add(vfloat a, vfloat b, vfloat c)
@@ -35,4 +37,4 @@ cdef extern from "simd.h" nogil:
 
     vfloat zip_low(vfloat a, vfloat b)
     vfloat zip_high(vfloat a, vfloat b)
-    vfloat load_quads(const float* low, const float* high)
+    vfloat load_quads(const float* first, Py_ssize_t step)
