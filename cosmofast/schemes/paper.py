@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..fusion import tally
 from ..images import Pixels
+from ..members import Machines, weigh_counts
 from .arrays import checked
 from .paper_features import BINS, BLOCKS, CROP_SIZE, FILTERS, describe, global_counts
 
@@ -19,7 +20,6 @@ VIEWS = 4
 GLOBAL, BLOCK, MOMENTS, JOINED = range(VIEWS)
 MEMBERS = FILTERS * VIEWS
 GAMMA = 2.0
-_LEAST_EXPONENT = -80.0  # denormals, further down, are slow
 
 
 class PaperHead:
@@ -33,9 +33,10 @@ class PaperHead:
         self._block = checked(arrays, "block_weights", (FILTERS, 2, axes, BLOCKS * BINS), np.float32)
         self._moments = checked(arrays, "moment_weights", (FILTERS, 2, axes, BLOCKS * planes * 3), np.float64)
         self._offsets = checked(arrays, "offsets", (FILTERS, VIEWS, axes), np.float64)
-        self._supports = checked(arrays, "supports", (MEMBERS, axes, None), np.float32)
-        self._duals = checked(arrays, "duals", (MEMBERS, pairs, self._supports.shape[2]), np.float32)
-        self._intercepts = checked(arrays, "intercepts", (MEMBERS, pairs), np.float64)
+        supports = checked(arrays, "supports", (MEMBERS, axes, None), np.float32)
+        duals = checked(arrays, "duals", (MEMBERS, pairs, supports.shape[2]), np.float32)
+        intercepts = checked(arrays, "intercepts", (MEMBERS, pairs), np.float64)
+        self._machines = Machines(supports, duals, intercepts, GAMMA)
         first, second = np.triu_indices(classes, 1)
         self._sides = np.eye(classes)[first] - np.eye(classes)[second]
 
@@ -54,21 +55,15 @@ class PaperHead:
         self, counts: NDArray[Any], moments: NDArray[Any]
     ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
         """The class that each member chooses, and its margin."""
-        points = self._project(counts, moments).astype(np.float32).reshape(MEMBERS, -1, 1)
-        gaps = self._supports - points
-        exponents = np.einsum("mas,mas->ms", gaps, gaps)
-        exponents *= -GAMMA
-        np.exp(np.maximum(exponents, _LEAST_EXPONENT, out=exponents), out=exponents)
-        duels = np.einsum("mps,ms->mp", self._duals, exponents) + self._intercepts
+        duels = self._machines.decide(self._project(counts, moments))
         # As in libsvm, the class that wins most duels is chosen, and the first of those on a tie.
         choices = np.einsum("mp,pc->mc", np.where(duels > 0, 1.0, -1.0), self._sides).argmax(axis=1)
         return choices, np.einsum("mp,pm->m", duels, self._sides[:, choices])
 
     def _project(self, counts: NDArray[Any], moments: NDArray[Any]) -> NDArray[np.float64]:
-        counts = counts.astype(np.float32)
         points = self._offsets.copy()
-        points[:, GLOBAL] += np.einsum("fak,fk->fa", self._global, global_counts(counts))
-        points[:, BLOCK::2] += np.einsum("fvak,fk->fva", self._block, counts)
+        points[:, GLOBAL] += weigh_counts(self._global, global_counts(counts))
+        points[:, BLOCK::2] += weigh_counts(self._block, counts)
         points[:, MOMENTS:] += np.einsum("fvak,fk->fva", self._moments, moments)
         return points
 

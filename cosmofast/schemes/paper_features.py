@@ -44,6 +44,6 @@ def describe(crop: Pixels) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
 
 def global_counts(counts: NDArray[Any]) -> NDArray[Any]:
     """(..., 9 x 361) block counts -> (..., 361) counts over the whole crop."""
-    corners = counts.reshape(*counts.shape[:-1], BLOCKS, BINS)[..., CORNER_BLOCKS, :]
-    total: NDArray[Any] = corners.sum(axis=-2, dtype=counts.dtype)
+    a, b, c, d = (counts[..., block * BINS : (block + 1) * BINS] for block in CORNER_BLOCKS)
+    total: NDArray[Any] = a + b + c + d
     return total

@@ -1,0 +1,44 @@
+"""The arithmetic of many small classifiers at once."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._ext import kernels
+
+_WIDEST_LANES = 16
+
+
+def weigh_counts(weights: NDArray[np.float32], counts: NDArray[Any]) -> NDArray[np.float64]:
+    """(n, ..., length) weights @ (n, length) whole counts -> (n, ...)."""
+    if counts.shape != (len(weights), weights.shape[-1]):
+        raise ValueError(f"counts of the shape {counts.shape} do not fit weights of {weights.shape}")
+    out = np.empty(weights.shape[:-1])
+    kernels.weigh_counts(
+        np.ascontiguousarray(weights, np.float32), np.ascontiguousarray(counts, np.int32), out
+    )
+    return out
+
+
+class Machines:
+    """n RBF support-vector machines: supports (n, axes, length), duals (n, pairs, length), intercepts."""
+
+    def __init__(
+        self,
+        supports: NDArray[np.float32],
+        duals: NDArray[np.float32],
+        intercepts: NDArray[np.float64],
+        gamma: float,
+    ) -> None:
+        padding = (0, 0), (0, 0), (0, -supports.shape[2] % _WIDEST_LANES)
+        self._supports, self._duals = (np.pad(table, padding) for table in (supports, duals))
+        self._intercepts, self._rate = intercepts, -gamma / math.log(2)
+
+    def decide(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
+        """One point for each machine -> (n, pairs) decision values."""
+        points = np.ascontiguousarray(points, np.float64).reshape(self._supports.shape[:2])
+        out = self._intercepts.copy()
+        kernels.sum_kernels(points, self._supports, self._duals, self._rate, out)
+        return out
