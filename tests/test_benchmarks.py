@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import cosmofast as cf
+from benchmarks import peers, run, track
+
+
+@pytest.mark.x86_64
+def test_the_peers_do_the_kernels_jobs():
+    images = np.random.default_rng(0).random((3, 47, 60))
+    assert_array_equal(peers.lbp_histograms(images), cf.lbp_histograms(images))
+    assert_allclose(peers.color_moments(images[..., None]), cf.color_moments(images[..., None]), atol=1e-9)
+    assert_allclose(peers.log_gabor(images), cf.log_gabor(images), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("noise", "factor", "least", "most"),
+    [(0.01, 1, 0, 0), (0.01, 1.1, 198, 200), (0.1, 1, 0, 6), (0.1, 2, 190, 200)],
+)
+def test_the_tracker_tells_a_slow_down_from_noise(noise, factor, least, most):
+    runs = np.exp(np.random.default_rng(0).normal(0, noise, (200, 3, 7))) * [[1], [1], [factor]]
+    assert least <= sum(track.compare(*times)["slower"] for times in runs) <= most
+
+
+def test_the_table_marks_a_missed_target():
+    def turn(who, seconds):
+        stats = {"median": seconds, "data": [seconds]}
+        return {"group": "job", "stats": stats, "extra_info": {"who": who, "target": 50, "peak_bytes": 2e6}}
+
+    rows = run.read_rows({"benchmarks": [turn("cosmofast", 0.002), turn("peer", 0.08)]})
+    assert run.table(rows).endswith("| job | 2 ms |  | 2 | peer | 80 ms | 2 | 40x | 50x **missed** |")
+    assert run.chart(rows).axes[0].patches[0].get_width() == 40
