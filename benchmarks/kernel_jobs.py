@@ -59,20 +59,29 @@ def _histograms(shape: Shape, dtype: str, target: float | None = None) -> Job:
     return Job(f"lbp_histograms, {_named(shape, dtype)}", contenders, target, tracked=bool(target))
 
 
-def _lbph(shape: Shape) -> Job:
-    def lbph(images: Array) -> None:
-        cv2.face.LBPHFaceRecognizer.create(1, 8, 3, 3).train(list(images), np.zeros(len(images), np.int32))
+def _lbph(calls: int, count: int) -> Job:
+    """Each call has new images: on one image repeated, the processor learns LBPH's branches by heart."""
 
-    images = photos(shape, "uint8")
-    contenders = {OURS: on(images, cf.lbp_histograms, [(8, 1)], (3, 3), 0), "OpenCV LBPH": on(images, lbph)}
-    return Job(f"lbp_histograms (8, 1), no overlap, {_named(shape, 'uint8')}", contenders, 15, tracked=True)
+    def ours(batches: Array) -> list[Array]:
+        return [cf.lbp_histograms(images, [(8, 1)], (3, 3), 0) for images in batches]
+
+    def lbph(batches: Array) -> None:
+        recogniser, labels = cv2.face.LBPHFaceRecognizer.create(1, 8, 3, 3), np.zeros(count, np.int32)
+        for images in batches:
+            recogniser.train(list(images), labels)
+
+    batches = photos((calls, count, 60, 60), "uint8")
+    name = f"lbp_histograms (8, 1), no overlap, 60 x 60 uint8, {calls * count} images, {count} a call"
+    return Job(name, {OURS: on(batches, ours), "OpenCV LBPH": on(batches, lbph)}, 15, tracked=True)
 
 
 def _moments(shape: Shape, dtype: str, target: float | None = None) -> Job:
     def images() -> Array:
         return np.ascontiguousarray(np.moveaxis(photos((shape[-1], *shape[:-1]), dtype)(), 0, -1))
 
-    contenders = {OURS: on(images, cf.color_moments), "NumPy": on(images, peers.color_moments)}
+    contenders = {OURS: on(images, cf.color_moments), "NumPy, tuned": on(images, peers.color_moments)}
+    if target:
+        contenders["NumPy, plain"] = on(images, peers.plain_color_moments)
     return Job(f"color_moments, {_named(shape, dtype)}", contenders, target, tracked=np.prod(shape) < 10**6)
 
 
@@ -103,8 +112,8 @@ def kernel_jobs() -> Iterator[Job]:
     yield _histograms((1, 60, 60), "uint8")
     yield _histograms((1000, 60, 60), "uint8")
     yield _histograms((1, 1023, 767), "float64")
-    yield _lbph((1, 60, 60))
-    yield _lbph((40, 60, 60))
+    yield _lbph(40, 1)
+    yield _lbph(1, 40)
     yield _moments((40, 60, 60, 3), "float32", 20)
     yield _moments((1, 60, 60, 3), "uint8")
     yield _moments((1000, 61, 61, 3), "float64")

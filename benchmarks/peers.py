@@ -56,6 +56,19 @@ def color_moments(images: Array) -> Array:
     return np.stack(moments, axis=1)
 
 
+def plain_color_moments(images: Array) -> Array:
+    """The same, vectorised over the batch in the layout that it comes in."""
+    moments = []
+    for down, across in _blocks(*images.shape[1:3]):
+        block = images[:, down, across]
+        mean = block.mean(axis=(1, 2))
+        deviations = block - mean[:, None, None]
+        squares = deviations * deviations
+        third = (squares * deviations).mean(axis=(1, 2))
+        moments.append(np.stack([mean, np.sqrt(squares.mean(axis=(1, 2))), np.cbrt(third)], axis=-1))
+    return np.stack(moments, axis=1)
+
+
 @functools.lru_cache(maxsize=1)
 def _filters(height: int, width: int) -> Array:
     down, across = fft.fftfreq(height)[:, None], fft.fftfreq(width)

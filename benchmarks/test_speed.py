@@ -13,8 +13,8 @@ from .job import OURS
 from .kernel_jobs import kernel_jobs
 from .product_jobs import product_jobs
 
-SECONDS_A_CONTENDER = 0.5
-TURNS = 3  # contenders take turns, so that a slow spell of the machine does not fall on one alone
+SECONDS_A_CONTENDER = 0.2
+TURNS = 5  # contenders take turns, so that a slow spell of the machine does not fall on one alone
 
 CASES = [
     pytest.param(job, who, turn, id=f"{job.name}: {who}: {turn}")
@@ -52,9 +52,9 @@ def test_speed(benchmark, slow_jobs, job, who, turn):
         seconds = time.perf_counter() - started
         if benchmark.disabled:
             return
-        if seconds > 10:
+        if seconds > 5:
             slow_jobs.add((job.name, who))
-        rounds = max(min(int(SECONDS_A_CONTENDER / seconds), 2000), 1 if seconds > 1 else 5)
+        rounds = max(min(int(SECONDS_A_CONTENDER / seconds), 2000), 1 if seconds > 1 else 3)
         benchmark.group = job.name
         benchmark.pedantic(work, rounds=rounds, warmup_rounds=rounds // 5)
         benchmark.extra_info.update(who=who, target=job.target, build=cf._ext.BUILD)

@@ -116,9 +116,8 @@ def main() -> int:
             failed |= broken
             continue
         verdict = verdicts[name] = {**compare(*sides), "seconds": sides.tolist()}
-        print(
-            f"| {name} | {verdict['change']:+.1%} | {verdict['band']:.1%} | {'**slower**' * verdict['slower']} |"
-        )
+        remark = "**slower**" if verdict["slower"] else ""
+        print(f"| {name} | {verdict['change']:+.1%} | {verdict['band']:.1%} | {remark} |")
         failed |= verdict["slower"]
     arguments.json.parent.mkdir(parents=True, exist_ok=True)
     arguments.json.write_text(json.dumps(verdicts, indent=1))

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -51,13 +51,18 @@ def log_gabor(images: ArrayLike, scales: int = 5, orientations: int = 8) -> NDAr
     scales = whole_number(scales, "scales", 1, MAX_SCALES)
     orientations = whole_number(orientations, "orientations", 1, MAX_ORIENTATIONS)
     height, width = images.shape[-2:]
-    out = np.empty((*images.shape[:-2], scales * orientations, height, width), np.float32)
     if not images.size:
-        return out
-    if min(height, width) < _LANES:  # filtering is circular, so repeating an image changes nothing
-        repeated = np.tile(images, (math.ceil(_LANES / height), math.ceil(_LANES / width)))
-        out[...] = log_gabor(repeated, scales, orientations)[..., :height, :width]
-        return out
+        return np.empty((*images.shape[:-2], scales * orientations, height, width), np.float32)
+    if min(height, width) >= _LANES:
+        return _filter(images, scales, orientations)
+    for axis, side in ((-2, height), (-1, width)):  # filtering is circular, so repeats change nothing
+        images = np.concatenate([images] * math.ceil(_LANES / side), axis)
+    return _filter(images, scales, orientations)[..., :height, :width].copy()
+
+
+def _filter(images: NDArray[Any], scales: int, orientations: int) -> NDArray[np.float32]:
+    height, width = images.shape[-2:]
+    out = np.empty((*images.shape[:-2], scales * orientations, height, width), np.float32)
     stack = np.ascontiguousarray(images, np.float32).reshape(-1, height, width)
     build = _cached_bank if height * width <= _MAX_CACHED_PIXELS else _build_bank
     bank = build(height, width, scales, orientations)

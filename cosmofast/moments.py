@@ -32,4 +32,6 @@ def color_moments(
     if images.size:
         threads = threads_for(images.size * _NANOSECONDS_PER_VALUE)
         kernels.color_moments(images.reshape(-1, height, width * channels), channels, blocks, out, threads)
+        third = out.reshape(-1)[2::3]
+        np.cbrt(third, out=third)  # NumPy's is vectorised, and the C library's is not
     return out

@@ -10,7 +10,8 @@ from benchmarks import peers, run, track
 def test_the_peers_do_the_kernels_jobs():
     images = np.random.default_rng(0).random((3, 47, 60))
     assert_array_equal(peers.lbp_histograms(images), cf.lbp_histograms(images))
-    assert_allclose(peers.color_moments(images[..., None]), cf.color_moments(images[..., None]), atol=1e-9)
+    for moments in (peers.color_moments, peers.plain_color_moments):
+        assert_allclose(moments(images[..., None]), cf.color_moments(images[..., None]), atol=1e-9)
     assert_allclose(peers.log_gabor(images), cf.log_gabor(images), atol=1e-5)
 
 

@@ -1,9 +1,9 @@
-# Mean, standard deviation and skewness of overlapping blocks, in one pass over the pixels.
+# Mean, standard deviation and third central moment of overlapping blocks, in one pass over the pixels.
 #
 # Powers are summed in doubles about a pivot, the first pixel of each cell. That keeps a large mean
 # from swamping a small spread, and makes a flat block's spread and skewness exactly zero.
 
-from libc.math cimport cbrt, sqrt
+from libc.math cimport sqrt
 from libc.string cimport memset
 
 from .simd cimport LANES, doubles, fused_multiply_add_doubles, vdouble, widen
@@ -103,18 +103,20 @@ cdef void sum_cell_row(
     cdef Py_ssize_t stride = round_up(images.width, LANES)
     cdef double* values = <double*>take(&scratch, 8 * MOMENT_ROWS * MOMENT_SPAN)
     cdef double* totals = <double*>scratch
+    cdef double* pivots
     cdef Powers* cells = job.cells + index * job.columns.cell_count * channels
     cdef Powers cell
     cdef Py_ssize_t top = band.start, rows, c, channel, i
 
     memset(totals, 0, 4 * stride * sizeof(double))
-    read_pixels(images, pixel_at(images, image, top, 0), images.width, totals)
     for c in range(job.columns.cell_count):
         column = job.columns.cells + c
+        pivots = totals + column.start * channels
+        read_pixels(images, pixel_at(images, image, top, column.start * channels), channels, pivots)
         for channel in range(channels):
-            cell.pivot = totals[column.start * channels + channel]
-            for i in range(column.start, column.stop):
-                totals[i * channels + channel] = cell.pivot
+            cell.pivot = pivots[channel]
+            for i in range(1, column.stop - column.start):
+                pivots[i * channels + channel] = cell.pivot
 
     while top < band.stop:
         rows = min(band.stop - top, <Py_ssize_t>MOMENT_ROWS)
@@ -168,7 +170,7 @@ cdef inline void describe_block(
     variance = square - mean * mean
     out[0] = block.pivot + mean
     out[1] = 0 if variance < 0 else sqrt(variance)
-    out[2] = cbrt(block.third / area - mean * (3 * square - 2 * mean * mean))
+    out[2] = block.third / area - mean * (3 * square - 2 * mean * mean)
 
 
 cdef void describe_blocks(
