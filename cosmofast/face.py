@@ -9,7 +9,7 @@ from __future__ import annotations
 import contextlib
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -76,16 +76,16 @@ class _Haar:
         self._cascade.read(storage.getFirstTopLevelNode())
 
     @staticmethod
-    def rounds(image_shape: tuple[int, ...]) -> Iterator[list[_Search]]:
-        first, *finer = _reductions(image_shape)
+    def rounds(reductions: Iterable[float]) -> Iterator[list[_Search]]:
+        first, *finer = reductions
         # Large tilted faces are always sought, so that a small upright one is not judged in their place.
         yield [_Search(first), _Search(ZOOM * first, -HAAR_TILT), _Search(ZOOM * first, HAAR_TILT)]
         yield [_Search(first, degrees, small_only=True) for degrees in (-HAAR_TILT, HAAR_TILT)]
         for reduction in finer:
             yield [_Search(reduction, small_only=True)]
-        # Last, because it costs the most: only a frame with no other face pays for it.
-        if finer:
-            yield [_Search(finer[0], degrees, small_only=True) for degrees in (-HAAR_TILT, HAAR_TILT)]
+        if finer:  # small tilted faces; only half a zoom further, since every empty frame pays for this
+            reduction = first / math.sqrt(ZOOM)
+            yield [_Search(reduction, degrees, small_only=True) for degrees in (-HAAR_TILT, HAAR_TILT)]
 
     def propose(self, image: Pixels, search: _Search) -> list[Landmarks]:
         small, factors = _reduce(image, search.reduction, grey=True)
@@ -138,8 +138,8 @@ class _YuNet:
             )
 
     @staticmethod
-    def rounds(image_shape: tuple[int, ...]) -> Iterator[list[_Search]]:
-        return ([_Search(reduction)] for reduction in _reductions(image_shape))
+    def rounds(reductions: Iterable[float]) -> Iterator[list[_Search]]:
+        return ([_Search(reduction)] for reduction in reductions)
 
     def propose(self, image: Pixels, search: _Search) -> list[Landmarks]:
         small, factors = _reduce(image, search.reduction, grey=False)
@@ -200,13 +200,28 @@ class FaceFinder:
         with self._detector() as detector:
             # Detectors miss a face that fills the picture.
             _keep_face(faces, image, next(alignment.crop_guesses(image.shape)))
-            for searches in detector.rounds(image.shape):
-                for search in searches:
-                    for guess in detector.propose(image, search):
-                        _keep_face(faces, image, guess)
+            for searches in detector.rounds(_reductions(image.shape)):
+                _keep_faces(faces, image, detector, searches)
                 if faces:
                     break
         return sorted(faces, key=alignment.face_size, reverse=True)
+
+    def find_larger(self, image: Pixels, face: Landmarks) -> list[Landmarks]:
+        """`find` when one `face` is known. It skips the smaller faces, which take most of the time."""
+        faces = [face]
+        reduction = alignment.face_size(face) / (HAAR_WINDOW * HAAR_EYE_DISTANCE)
+        with self._detector() as detector:
+            searches = next(detector.rounds([max(reduction, next(_reductions(image.shape)))]))
+            _keep_faces(faces, image, detector, searches)
+        return sorted(faces, key=alignment.face_size, reverse=True)
+
+
+def _keep_faces(
+    faces: list[Landmarks], image: Pixels, detector: _Haar | _YuNet, searches: list[_Search]
+) -> None:
+    for search in searches:
+        for guess in detector.propose(image, search):
+            _keep_face(faces, image, guess)
 
 
 def _keep_face(faces: list[Landmarks], image: Pixels, guess: Landmarks) -> None:

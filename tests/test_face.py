@@ -134,3 +134,16 @@ def test_a_bad_yunet_file_is_named_at_once(tmp_path, content):
         path.write_bytes(content)
     with pytest.raises(ValueError, match=r"faces\.onnx"):
         FaceFinder(path)
+
+
+@pytest.mark.parametrize("scale", [0.6, 1.0])
+def test_a_larger_face_is_noticed_beside_a_known_one(finder, scale):
+    frame = scenery()
+    paste_head(frame, 120, 240, scale)
+    (known,) = finder.find(frame)
+    (same,) = finder.find_larger(frame, known)
+    assert same is known
+    eyes = paste_head(frame, 440, 240, 1.4 * scale)
+    larger, same = finder.find_larger(frame, known)
+    assert same is known
+    assert distance(larger[:2], eyes) < 0.1
