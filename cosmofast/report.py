@@ -142,7 +142,8 @@ def _histograms(evaluation: Evaluation) -> str:
         axes.stairs(*np.histogram(pooled.scores[pooled.truths == truth], 25, (0, 1)), fill=True, alpha=0.6)
         for truth in shown
     ]
-    for text in axes.legend(bars, [printable(evaluation.labels[truth]) for truth in shown]).get_texts():
+    names = [printable(evaluation.labels[truth]) for truth in shown]
+    for text in axes.legend(bars, names, loc="upper center").get_texts():
         text.set_parse_math(False)
     axes.set(title="Scores by true label", xlabel="Score", ylabel="Verdicts")
     return _plot(figure, "Histograms of the scores")

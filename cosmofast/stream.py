@@ -14,8 +14,8 @@ from .quality import Unjudgeable
 
 MAX_WINDOW = 1000
 SEARCH_EVERY = 30  # frames; following alone would miss a second, nearer face
-# Between one frame's aligned crop and the next. Two photos of one person seldom come this close.
-MAX_CHANGE = 0.3
+# Between the looks of two frames. Noise and small moves stay below 0.2; two people lie above 0.3.
+MAX_CHANGE = 0.25
 
 _LOOK_SIDE = 12
 

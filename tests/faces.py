@@ -45,3 +45,13 @@ def in_frame(face, x=240, y=140):
     if face is not None:
         frame[y : y + face.shape[0], x : x + face.shape[1]] = face
     return frame
+
+
+def write_video(path, faces):
+    """Six frames of each face in turn, drifting to the right."""
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 25, (640, 480))
+    for face in faces:
+        for step in range(6):
+            writer.write(in_frame(face, 200 + 3 * step)[..., ::-1])
+    writer.release()
+    return path

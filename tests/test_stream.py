@@ -7,7 +7,7 @@ import pytest
 
 import cosmofast as cf
 from cosmofast.framing import Cutter
-from tests.faces import in_frame
+from tests.faces import in_frame, write_video
 
 
 @pytest.fixture
@@ -70,12 +70,7 @@ def test_memory_does_not_grow(detector, bare):
 
 @pytest.fixture
 def video(tmp_path, bare, painted):
-    writer = cv2.VideoWriter(str(tmp_path / "queue.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 25, (640, 480))
-    for face in (bare, None, painted):
-        for step in range(6):
-            writer.write(in_frame(face, 200 + 3 * step)[..., ::-1])
-    writer.release()
-    return tmp_path / "queue.avi"
+    return write_video(tmp_path / "queue.avi", [bare, None, painted])
 
 
 def test_detect_judges_a_video(cli, face_model, video):

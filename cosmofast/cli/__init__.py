@@ -7,7 +7,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from ..threads import set_num_threads
+from ..threads import get_num_threads, set_num_threads
 from .arguments import build_parser
 from .terminal import FAILED, say
 
@@ -22,8 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     warnings.filterwarnings("ignore", "Image size")  # Pillow's, about photos within our own limit
     try:
-        if arguments.threads is not None:
-            set_num_threads(arguments.threads)
+        _limit_threads(arguments.threads)
         # Each command imports only what it needs.
         status: int = importlib.import_module(f".{arguments.command}", __name__).run(arguments)
         return status
@@ -37,3 +36,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ValueError, RuntimeError, MemoryError) as error:
         say(f"error: {str(error) or 'out of memory'}")
     return FAILED
+
+
+def _limit_threads(count: int | None) -> None:
+    import cv2  # not at the top, so that --help is quick
+
+    if count is not None:
+        set_num_threads(count)
+    cv2.setNumThreads(get_num_threads())

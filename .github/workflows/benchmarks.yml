@@ -1,0 +1,32 @@
+name: Benchmarks
+
+on: pull_request
+
+permissions:
+  contents: read
+
+jobs:
+  track:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: pip install -e ".[test]"
+      - name: Time the base and the pull request alternately
+        shell: bash # with pipefail
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+        run: python -m benchmarks.track "$BASE" | tee -a "$GITHUB_STEP_SUMMARY"
+      - name: Time the peers
+        if: ${{ !cancelled() }}
+        run: python -m benchmarks.run
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: benchmark-results
+          path: benchmark-results/
+          retention-days: 90
