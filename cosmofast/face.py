@@ -19,8 +19,7 @@ import numpy as np
 from . import alignment
 from .alignment import Landmarks, Pixels
 
-FIRST_SIDE = 176  # the first search sees as many pixels as a square of this side
-LAST_SIDE = 1500  # and no search sees more than this
+LAST_SIDE = 1500  # no search sees more pixels than a square of this side
 ZOOM = 2.0  # from one search to the next
 MIN_REDUCTION = 1.5  # of the later searches; a smaller face than they find is too small to judge
 
@@ -43,11 +42,13 @@ class _Search(NamedTuple):
     small_only: bool = False  # an earlier pass has looked for the larger faces
 
 
-def _reductions(image_shape: tuple[int, ...]) -> Iterator[float]:
+def _reductions(image_shape: tuple[int, ...], first_side: int) -> Iterator[float]:
     side = math.sqrt(image_shape[0] * image_shape[1])
-    reduction = max(side / FIRST_SIDE, 1.0)
+    reduction = max(side / first_side, 1.0)
     yield reduction
-    while (reduction := reduction / ZOOM) >= max(MIN_REDUCTION, side / LAST_SIDE):
+    least = max(MIN_REDUCTION, side / LAST_SIDE)
+    while reduction > math.sqrt(ZOOM) * least:
+        reduction = max(reduction / ZOOM, least)
         yield reduction
 
 
@@ -61,6 +62,8 @@ def _reduce(image: Pixels, reduction: float, grey: bool) -> tuple[Pixels, Pixels
 
 class _Haar:
     """OpenCV's frontal-face cascade."""
+
+    FIRST_SIDE = 144  # the first search sees as many pixels as a square of this side
 
     def __init__(self) -> None:
         folder = getattr(getattr(cv2, "data", None), "haarcascades", "")
@@ -130,6 +133,8 @@ def _no_opencv_warnings() -> Iterator[None]:
 class _YuNet:
     """The YuNet network, run by OpenCV."""
 
+    FIRST_SIDE = 176
+
     def __init__(self, model: bytes) -> None:
         weights, no_config = np.frombuffer(model, np.uint8), np.empty(0, np.uint8)
         with _no_opencv_warnings():
@@ -194,13 +199,13 @@ class FaceFinder:
     def find(self, image: Pixels) -> list[Landmarks]:
         """Return the landmarks of each face in a uint8 RGB or grey image, the largest face first.
 
-        Faces narrower than about a tenth of the frame are sought only when there is no larger one.
+        Faces narrower than about an eighth of the frame are sought only when there is no larger one.
         """
         faces: list[Landmarks] = []
         with self._detector() as detector:
             # Detectors miss a face that fills the picture.
             _keep_face(faces, image, next(alignment.crop_guesses(image.shape)))
-            for searches in detector.rounds(_reductions(image.shape)):
+            for searches in detector.rounds(_reductions(image.shape, detector.FIRST_SIDE)):
                 _keep_faces(faces, image, detector, searches)
                 if faces:
                     break
@@ -211,7 +216,9 @@ class FaceFinder:
         faces = [face]
         reduction = alignment.face_size(face) / (HAAR_WINDOW * HAAR_EYE_DISTANCE)
         with self._detector() as detector:
-            searches = next(detector.rounds([max(reduction, next(_reductions(image.shape)))]))
+            searches = next(
+                detector.rounds([max(reduction, next(_reductions(image.shape, detector.FIRST_SIDE)))])
+            )
             _keep_faces(faces, image, detector, searches)
         return sorted(faces, key=alignment.face_size, reverse=True)
 
