@@ -84,6 +84,13 @@ class Cutter:
             raise Unjudgeable(missing)
         return self.cut_at(pixels, places[0], len(places))
 
+    def cut_nearest(self, pixels: Pixels, place: Any, count: int) -> Cut:
+        """Cut at a known place, unless a search finds a larger face, or the iris afresh."""
+        if self.modality == "iris":
+            return self.cut_at(pixels, self.part.in_crop(pixels) or place)
+        places = self._finder.find_larger(pixels, place)
+        return self.cut_at(pixels, places[0], max(count, len(places)))
+
     def cut_at(self, pixels: Pixels, place: Any, count: int = 1) -> Cut:
         return Cut(self.part.cut(pixels, place, self.size), self.part.box(place, pixels.shape), place, count)
 

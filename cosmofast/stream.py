@@ -75,10 +75,7 @@ class Stream:
             return cutter.cut(pixels)
         self._followed += 1
         if self._followed % SEARCH_EVERY == 0:
-            try:
-                return cutter.cut(pixels)
-            except Unjudgeable:
-                pass  # a turned head is easier to follow than to find
+            return cutter.cut_nearest(pixels, place, last.count)
         return cutter.cut_at(pixels, place, last.count)
 
 

@@ -25,6 +25,14 @@ def test_a_moving_face_is_followed_not_searched(detector, painted, searches):
     assert (len(searches), stream.frames) == (1, 10)
 
 
+def test_a_nearer_face_takes_over(detector, bare, painted):
+    stream, frame = detector.stream("rgb"), in_frame(bare, 40, 150)
+    assert stream.update(frame).clean
+    frame[100:380, 320:600] = cv2.resize(painted, (280, 280))
+    result = [stream.update(frame) for _ in range(30)][-1]
+    assert (result.label, result.count, stream.frames) == ("makeup", 2, 1)
+
+
 def test_scores_are_smoothed(detector, bare):
     rng, stream = np.random.default_rng(0), detector.stream("rgb")
     frames = [in_frame(np.clip(bare + rng.normal(0, 9, bare.shape), 0, 255)) for _ in range(24)]

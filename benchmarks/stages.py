@@ -1,0 +1,60 @@
+"""Where the time of one prediction goes, stage by stage: python -m benchmarks.stages --ghz 4"""
+
+import argparse
+import itertools
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import cv2
+import numpy as np
+
+import cosmofast as cf
+from cosmofast import alignment
+from cosmofast.schemes.paper_features import CROP_SIZE, FILTERS, normalised_planes, plane_moments
+
+from .peers import Array
+from .product_jobs import training_set
+
+MAP = CROP_SIZE**2
+
+
+def stages(picture: Array, head: Any) -> Iterator[tuple[str, int]]:
+    """Do each stage of the paper's scheme, then yield its name and the pixels that it worked on."""
+    crop = alignment.cut_face(picture, alignment.align_crop(picture), CROP_SIZE)
+    yield "Align and cut", MAP
+    planes = normalised_planes(crop)
+    yield "Normalise", 3 * MAP
+    responses = cf.log_gabor(planes)
+    yield "Log-Gabor", 3 * FILTERS * MAP
+    counts = cf.lbp_histograms(responses[0])
+    yield "LBP histograms", FILTERS * MAP
+    moments = plane_moments(responses)
+    yield "Moments", 3 * FILTERS * MAP
+    head.shares(counts.reshape(FILTERS, -1), moments.reshape(FILTERS, -1))
+    yield "160 members", FILTERS * MAP
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--ghz", type=float, required=True, help="the clock that the processor really runs at"
+    )
+    ghz = parser.parse_args().ghz
+    cf.set_num_threads(1)
+    cv2.setNumThreads(1)
+    head = cf.CosmeticClassifier("paper").fit(*training_set()).model_.head
+    times: dict[tuple[str, int], list[float]] = {}
+    for picture in itertools.islice(itertools.cycle(training_set()[0]), 2000):
+        started = time.perf_counter()
+        for stage in stages(picture, head):
+            times.setdefault(stage, []).append(time.perf_counter() - started)
+            started = time.perf_counter()
+    print("| Stage | µs | Pixels | Cycles a pixel |\n|---|--:|--:|--:|")
+    for (name, pixels), seconds in times.items():
+        median = float(np.median(seconds))
+        print(f"| {name} | {median * 1e6:.0f} | {pixels:,} | {median * ghz * 1e9 / pixels:.3g} |")
+
+
+if __name__ == "__main__":
+    main()
