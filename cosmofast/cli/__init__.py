@@ -22,7 +22,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     warnings.filterwarnings("ignore", "Image size")  # Pillow's, about photos within our own limit
     try:
-        _limit_threads(arguments.threads)
+        if arguments.threads is not None:
+            set_num_threads(arguments.threads)
+        _set_up_opencv()
         # Each command imports only what it needs.
         status: int = importlib.import_module(f".{arguments.command}", __name__).run(arguments)
         return status
@@ -38,9 +40,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     return FAILED
 
 
-def _limit_threads(count: int | None) -> None:
-    import cv2  # not at the top, so that --help is quick
+def _set_up_opencv() -> None:
+    # Our own messages name a video's or a camera's fault. OpenCV reads these when it is imported.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    import cv2
 
-    if count is not None:
-        set_num_threads(count)
     cv2.setNumThreads(get_num_threads())

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -26,8 +25,6 @@ def is_video(path: str) -> bool:
 
 def judge_video(detector: Detector, path: str) -> Iterator[Record]:
     """A record for each frame, then one without a frame number if the video failed or showed nobody."""
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # our record names the fault
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     camera = is_camera(path)
     # An absolute path, so that FFmpeg cannot take a file's name for a URL.
     capture = (
