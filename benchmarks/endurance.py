@@ -44,7 +44,8 @@ def stream(count: int) -> str:
         follower.update(frame)
         seconds[index] = time.perf_counter() - started
     growth, (median, p99) = resident_megabytes() - before, 1000 * np.percentile(seconds, [50, 99])
-    return f"| Stream {count:,} BGR frames | median {median:.2f} ms, p99 {p99:.2f} ms | grows by {growth:.2f} MB |"
+    times = f"median {median:.2f} ms, p99 {p99:.2f} ms"
+    return f"| Stream {count:,} BGR frames | {times} | grows by {growth:.2f} MB |"
 
 
 def write_set(folder: Path, count: int) -> None:

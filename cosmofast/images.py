@@ -40,7 +40,7 @@ def as_pixels(image: ImageSource, channel_order: str | None = "rgb") -> Pixels:
     if isinstance(image, str | os.PathLike):
         return read_image(image)
     if hasattr(image, "getexif"):
-        return _from_pillow(image)
+        return _from_pillow(image, in_place=False)
     array = checked_array(image, channel_order)
     array = np.ascontiguousarray(_to_8_bits(array))
     conversion = _TO_RGB.get((str(channel_order), array.shape[2])) if array.ndim == 3 else None
@@ -69,7 +69,7 @@ def read_image(path: str | os.PathLike[str]) -> Pixels:
 
     try:
         with Image.open(path, formats=FORMATS) as image:
-            return _from_pillow(image)
+            return _from_pillow(image, in_place=True)
     except ImageError:
         raise
     except Image.DecompressionBombError:
@@ -117,16 +117,15 @@ def has_colour(pixels: Pixels) -> bool:
     return spread > _GREY_SPREAD * red.size
 
 
-def _from_pillow(image: Any) -> Pixels:
+def _from_pillow(image: Any, in_place: bool) -> Pixels:
+    """A large photo takes as long to copy as to decode, so it is copied no more than it must be."""
     from PIL import ImageOps
 
     _check_size(*image.size)
-    upright = ImageOps.exif_transpose(image) or image
-    if upright.mode[0] not in "IF":  # Pillow would clip those deep grey modes, not scale them
-        upright = upright.convert(
-            "L" if upright.mode in ("1", "L", "LA") else "RGBA" if upright.mode == "P" else "RGB"
-        )
-    return as_pixels(np.asarray(upright))
+    image = ImageOps.exif_transpose(image, in_place=in_place) or image
+    if image.mode not in ("L", "RGB") and image.mode[0] not in "IF":  # Pillow would clip deep grey
+        image = image.convert({"1": "L", "LA": "L", "P": "RGBA"}.get(image.mode, "RGB"))
+    return as_pixels(np.asarray(image))
 
 
 def _check_size(width: int, height: int) -> None:

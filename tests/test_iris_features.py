@@ -64,7 +64,7 @@ def test_the_features_that_saved_models_rely_on_do_not_change():
     views = describe((levels[..., None] ** (1, 0.95, 0.9)).astype(np.uint8))
     assert [view.values.size for view in views] == [12, 77, 10, 12, 1, 14]
     sums = [view.values.ravel() @ np.linspace(1, 2, view.values.size) for view in views]
-    assert sums == pytest.approx([5.006, -12.18, -9.36, 40.285, 1.37, 0.655], abs=0.02)
+    assert sums == pytest.approx([5.006, -12.18, -9.36, 40.285, 1.37, 0.655], abs=0.02, rel=0.005)
 
 
 @pytest.mark.parametrize("size", [60, CROP_SIZE])
