@@ -16,6 +16,7 @@ import numpy as np
 from PIL import Image
 
 import cosmofast as cf
+from cosmofast.framing import resize
 from tests.eyes import draw_eye
 from tests.faces import draw_faces, in_frame
 
@@ -54,6 +55,12 @@ def _predict(scheme: str, count: int = 1) -> Callable[[], Work]:
         return lambda: classifier.predict(next(batches))
 
     return prepare
+
+
+def _unaligned() -> Work:
+    """Only the work that the library-built scheme does too: it has no aligner."""
+    model, crops = _fitted("paper").model_, itertools.cycle(training_set()[0][:16])
+    return lambda: model.margins(resize(next(crops), model.crop_size)).argmax()
 
 
 def _frames(count: int) -> list[Array]:
@@ -99,6 +106,7 @@ def product_jobs() -> Iterator[Job]:
     paper, default, library = map(_predict, ("paper", "joint", "library"))
     eye = on(lambda: draw_eye(np.random.default_rng(0))[0], cf.locate_iris)
     yield Job("predict one crop, paper scheme", {OURS: paper, "library-built": library}, 100, tracked=True)
+    yield Job("one crop, paper scheme without alignment", {OURS: _unaligned, "library-built": library})
     yield Job("predict one crop, default scheme", {OURS: default, "paper scheme": paper}, 1, tracked=True)
     yield Job(
         "predict 100 crops, paper scheme",
