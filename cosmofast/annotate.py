@@ -14,7 +14,7 @@ MIN_SIDE = 320  # smaller pictures are enlarged, to leave room for the caption
 
 _FOR, _AGAINST = np.array([(255, 40, 40), (30, 110, 255)], np.float32)
 _CLEAN, _FLAGGED, _REFUSED = (20, 130, 70), (200, 30, 30), (170, 110, 0)
-_TINT = 0.65
+_TINT = 0.55
 
 
 def annotate(detector: Detector, result: Result, pixels: Pixels, cut: Cut | None) -> Image.Image:
@@ -45,13 +45,16 @@ def annotate(detector: Detector, result: Result, pixels: Pixels, cut: Cut | None
 
 
 def _tint(canvas: Pixels, detector: Detector, cut: Cut) -> None:
-    x, y, width, height = cut.box
-    size = detector.cutter.size
+    size, to_image = detector.cutter.size, detector.cutter.crop_to_image(cut)
+    corners = to_image @ [[0, size, 0, size], [0, 0, size, size], [1, 1, 1, 1]]
+    (x, y), (right, bottom) = (
+        np.clip(ends, 0, canvas.shape[1::-1]).astype(int)
+        for ends in (corners.min(axis=1), corners.max(axis=1))
+    )
     evidence = cv2.resize(detector.model.evidence(cut.crop).astype(np.float32), (size, size))
     evidence = cv2.GaussianBlur(evidence, (0, 0), size / 40)
     evidence = evidence / (np.abs(evidence).max() or 1)
-    to_box = detector.cutter.crop_to_image(cut) - [[0, 0, x], [0, 0, y]]
-    strength = cv2.warpAffine(evidence, to_box, (width, height))[..., None]
-    region = canvas[y : y + height, x : x + width]
+    region = canvas[y:bottom, x:right]
+    strength = cv2.warpAffine(evidence, to_image - [[0, 0, x], [0, 0, y]], region.shape[1::-1])[..., None]
     tints = np.where(strength > 0, _FOR, _AGAINST)
     region[...] = region + _TINT * np.abs(strength) * (tints - region)

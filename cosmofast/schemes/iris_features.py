@@ -41,14 +41,16 @@ def describe(crop: NDArray[np.uint8]) -> list[View]:
     polar *= 1 / max(0.8 * (iris - pupil) + 0.25 * max(sclera - iris, 0), 0.2 * iris, 4)
     texture, grain = _texture(polar)
     views = [
-        _view(_print_strength(texture, grain), 1.0, weight=1.0),
+        _view(_print_strength(texture, grain), 0.65, 1.0, weight=1.0),
         # Each filter on its own is more of a brand's or a sensor's: it takes many images to earn a say.
-        _view(np.log(np.concatenate([texture.ravel(), grain.ravel()]) + 0.1), 1.0, weight=0.1),
-        _view(_edge_shape(polar), 1.15, weight=0.3),
-        _view(_rim(polar), CROP_REACH, weight=0.1),
-        _view(np.array([pupil_blur(grey) / 0.01]), 0.7, weight=0.15),  # out of focus, less texture is enough
+        _view(np.log(np.concatenate([texture.ravel(), grain.ravel()]) + 0.1), 0.55, 1.0, weight=0.1),
+        _view(_edge_shape(polar), 0.85, 1.1, weight=0.3),
+        _view(_rim(polar), 1.05, CROP_REACH, weight=0.1),
+        _view(
+            np.array([pupil_blur(grey) / 0.01]), 0.25, 0.6, weight=0.15
+        ),  # out of focus, less texture is enough
     ]
-    return [*views, _view(_hues(crop), 1.0, weight=0.1)] if crop.ndim == 3 else views
+    return [*views, _view(_hues(crop), 0.45, 1.1, weight=0.1)] if crop.ndim == 3 else views
 
 
 def tones(grey: NDArray[np.uint8]) -> tuple[float, float, float]:
@@ -59,10 +61,12 @@ def tones(grey: NDArray[np.uint8]) -> tuple[float, float, float]:
     return float(pupil[len(pupil) // 10]), iris, sclera
 
 
-def _view(values: Floats, reach: float, weight: float) -> View:
-    """One cell over what the rays cover, out to `reach` iris radii."""
+def _view(values: Floats, start: float, reach: float, weight: float) -> View:
+    """One cell over what the rays cover, from `start` to `reach` iris radii."""
     left, top, right = (round(CROP_SIZE / 2 + side * reach * RADIUS) for side in (-1, -0.3, 1))
-    return View(values.reshape(1, 1, -1), (left, top, right, right), weight)
+    return View(
+        values.reshape(1, 1, -1), (left, top, right, right), weight, ring=(start * RADIUS, reach * RADIUS)
+    )
 
 
 def _cells(values: Floats, sectors: int, rings: int) -> Floats:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from . import face_features, iris_features
 from .arrays import checked
-from .views import Features, joined
+from .views import Features, View, joined
 
 FEATURES: dict[str, Features] = {"face": face_features, "iris": iris_features}
 
@@ -60,15 +60,21 @@ class JointHead:
         evidence = np.zeros(crop.shape[:2])
         starts = np.cumsum([view.values.size for view in views])[:-1]
         for view, view_terms in zip(views, np.split(terms, starts), strict=True):
-            cells = view_terms.reshape(view.values.shape).sum(axis=2)
             left, top, right, bottom = view.box
-            spread = (
-                cv2.resize(cells, (right - left, bottom - top))
-                * cells.size
-                / ((right - left) * (bottom - top))
-            )
-            spread += (cells.sum() - spread.sum()) / spread.size
+            spread = _spread(view_terms.reshape(view.values.shape).sum(axis=2), view, len(crop))
             sides = (evidence, evidence[:, ::-1]) if view.mirrored else (evidence,)
             for side in sides:
                 side[top:bottom, left:right] += spread / len(sides)
         return evidence
+
+
+def _spread(cells: NDArray[Any], view: View, size: int) -> NDArray[Any]:
+    """Share the cells' total among the pixels of the view's box."""
+    left, top, right, bottom = view.box
+    read = np.ones((bottom - top, right - left), bool)
+    if view.ring:
+        radii = np.hypot(*(np.mgrid[top:bottom, left:right] - (size - 1) / 2))
+        read = (view.ring[0] <= radii) & (radii <= view.ring[1])
+    spread: NDArray[Any] = cv2.resize(cells, read.shape[::-1]) * read * (cells.size / read.sum())
+    spread += read * ((cells.sum() - spread.sum()) / read.sum())
+    return spread

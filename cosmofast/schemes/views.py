@@ -13,6 +13,7 @@ class View(NamedTuple):
     box: tuple[int, int, int, int]  # left, top, right, bottom of the grid, in the crop's pixels
     weight: float = 1.0  # its share of the variance that the head sees, whatever its length
     mirrored: bool = False  # the values are the sum over the box and over its mirror image
+    ring: tuple[float, float] | None = None  # radii about the crop's middle, if it reads only between them
 
 
 class Features(Protocol):
