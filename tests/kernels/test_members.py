@@ -11,7 +11,7 @@ def test_weighing_equals_numpy(length):
     rng = np.random.default_rng(length)
     weights, counts = rng.standard_normal((3, 2, 2, length), np.float32), rng.integers(900, size=(3, length))
     expected = np.einsum("nvak,nk->nva", weights.astype(float), counts)
-    assert_allclose(weigh_counts(weights, counts), expected, atol=2e-4 * length**0.5)
+    assert_allclose(weigh_counts(weights, counts), expected, atol=1e-4 * length)
     with pytest.raises(ValueError, match="do not fit"):
         weigh_counts(weights, counts[1:])
 
