@@ -25,9 +25,16 @@ _chosen: int | None = None
 _first_in_environment = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
 _from_environment = int(_first_in_environment) if _first_in_environment.isdecimal() else 0
 _untouched_limit = _from_environment or runtime.openmp_processors()
+_openmp_works = runtime.has_openmp()
+
+
+def _after_fork() -> None:
+    global _openmp_works
+    _openmp_works = runtime.can_end_threads()
+
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=runtime.end_threads)
+    os.register_at_fork(before=runtime.end_threads, after_in_child=_after_fork)
 
 
 def set_num_threads(n: int | None) -> None:
@@ -53,7 +60,7 @@ def get_num_threads() -> int:
 def threads_for(nanoseconds: float) -> int:
     """The threads worth starting for a kernel that would take about this long on one."""
     worthwhile = int(nanoseconds // MIN_NANOSECONDS_PER_THREAD)
-    return min(worthwhile, get_num_threads()) if worthwhile > 1 and runtime.has_openmp() else 1
+    return min(worthwhile, get_num_threads()) if worthwhile > 1 and _openmp_works else 1
 
 
 def should_share_images(count: int, threads: int) -> bool:

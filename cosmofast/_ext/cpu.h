@@ -24,9 +24,12 @@ static int cpu_vector_bits(void) {
 #define omp_get_num_procs() 1
 #endif
 
-/* GCC's runtime hangs in a forked child unless its threads were ended first; LLVM's looks after itself. */
+/* OpenMP hangs in a forked child unless its threads were ended first, which only GCC's runtime does well.
+ * LLVM's would look after itself, but importing scikit-learn turns that off. */
 #if defined(_OPENMP) && !defined(__clang__)
+#define CAN_END_THREADS 1
 #define end_openmp_threads() omp_pause_resource_all(omp_pause_soft)
 #else
+#define CAN_END_THREADS 0
 #define end_openmp_threads() 0
 #endif

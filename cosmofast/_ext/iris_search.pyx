@@ -109,7 +109,7 @@ cdef void differentiate(
     for b in range(bins):
         scratch[b] = after[b] - before[b]
     for b in range(bins - 4):
-        around[b] = fabsf(scratch[b + 1] + scratch[b + 3] + 2 * scratch[b + 2]) / 4
+        around[b] = fabsf(scratch[b + 1] + scratch[b + 3] + <float>2 * scratch[b + 2]) / 4
 
 
 def outward_edges(const float[:, ::1] polar, const float[::1] weights, float slant_penalty):

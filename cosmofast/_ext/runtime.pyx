@@ -1,7 +1,7 @@
 """What the processor and the OpenMP runtime offer. Safe to import on any processor."""
 
 cdef extern from "cpu.h":
-    bint HAS_OPENMP
+    bint HAS_OPENMP, CAN_END_THREADS
     int cpu_vector_bits()
     int omp_get_max_threads()
     int omp_get_num_procs()
@@ -22,6 +22,10 @@ def openmp_limit():
 
 def openmp_processors():
     return omp_get_num_procs()
+
+
+def can_end_threads():
+    return CAN_END_THREADS
 
 
 def end_threads():

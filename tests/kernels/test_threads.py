@@ -53,9 +53,10 @@ def test_the_environment_sets_the_default():
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="no CPU affinity here")
-def test_the_default_follows_affinity():
+def test_the_default_follows_affinity(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     code = "import os, cosmofast; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])"
-    assert run_python(code + "; print(cosmofast.get_num_threads())", OMP_NUM_THREADS="").stdout == "1\n"
+    assert run_python(code + "; print(cosmofast.get_num_threads())").stdout == "1\n"
 
 
 @pytest.mark.parametrize(
@@ -75,9 +76,9 @@ def test_container_quotas(tmp_path, files, quota):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork here")
-def test_a_child_forked_after_use_can_use_threads():
+def test_a_child_forked_after_use_does_not_hang():
     code = """
-import os, signal, numpy as np, cosmofast as cf
+import os, signal, sklearn, numpy as np, cosmofast as cf
 cf.set_num_threads(3)
 image = np.random.default_rng(0).random((1000, 1000))
 expected = cf.lbp_histograms(image)
