@@ -15,7 +15,7 @@ from . import alignment, iris
 from .face import FaceFinder
 from .images import Pixels
 from .model import MODALITIES
-from .quality import Unjudgeable, check_part, check_picture
+from .quality import Unjudgeable, check_part, check_picture, check_pupil, shows_colour
 
 Box = tuple[int, int, int, int]
 Circles = Sequence[Sequence[float]]
@@ -68,7 +68,9 @@ class Cutter:
         if circles is not None:
             if self.modality != "iris":
                 raise ValueError("circles describe an iris, and this model is for faces")
-            return self.cut_at(pixels, checked_eye(circles, pixels.shape))
+            eye = checked_eye(circles, pixels.shape)
+            check_pupil(pixels, eye.pupil, eye.iris.r)
+            return self.cut_at(pixels, eye)
         if cropped and not self.aligned:
             return self.cut_whole(pixels)
         if self.modality == "face" and not cropped:
@@ -89,6 +91,8 @@ class Cutter:
         if self.modality == "iris":
             return self.cut_at(pixels, self.part.in_crop(pixels) or place)
         places = self._finder.find_larger(pixels, place)
+        if count > 1:  # the others may have left
+            count = len(self._finder.find(pixels))
         return self.cut_at(pixels, places[0], max(count, len(places)))
 
     def cut_at(self, pixels: Pixels, place: Any, count: int = 1) -> Cut:
@@ -109,6 +113,9 @@ class Cutter:
         else:
             check_part(cut.crop, max(cut.box[2:]), self.modality)
         return cut
+
+    def shows_colour(self, crop: Pixels) -> bool:
+        return shows_colour(crop, self.modality, self.aligned)
 
     def crop_to_image(self, cut: Cut) -> NDArray[np.float64]:
         if cut.place is not None:
