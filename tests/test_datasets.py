@@ -87,6 +87,11 @@ def test_class_folders_without_their_litter(tmp_path):
     assert listed(tmp_path, tmp_path) == [("no/b.png", "no", None), ("yes/A.JPG", "yes", None)]
 
 
+def test_one_class_may_have_folders_of_its_own(tmp_path):
+    touch(tmp_path, "yes/heavy/1.jpg", "yes/light/1.jpg", "no/1.jpg")
+    assert [row[1:] for row in listed(tmp_path, tmp_path)] == [("no", None), ("yes", None), ("yes", None)]
+
+
 def test_folders_inside_classes_are_subjects(tmp_path):
     touch(tmp_path, "yes/ann/1.jpg", "no/ann/1.jpg")
     assert [row[1:] for row in listed(tmp_path, tmp_path)] == [("no", "ann"), ("yes", "ann")]
@@ -105,7 +110,21 @@ def test_iiit_delhi_joins_its_sensors_subjects(eye_tree):
     assert len(load_samples(eye_tree / "Vista Scanner", classes=["none", "soft"])) == 12
 
 
-def test_an_image_outside_the_class_folders_is_named(tmp_path):
-    touch(tmp_path, "yes/1.jpg", "no/1.jpg", "stray.jpg")
-    with pytest.raises(DataError, match=r"stray\.jpg has no label"):
+def test_class_folders_of_ones_own_overrule_ymu_names(tmp_path):
+    touch(tmp_path, "none/001_1_n.jpg", "light/001_1_y.jpg", "heavy/002_1_y.jpg")
+    assert [row[1:] for row in listed(tmp_path, tmp_path)] == [("heavy", "2"), ("light", "1"), ("none", "1")]
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        ("yes/1.jpg no/1.jpg stray.jpg", r"stray\.jpg has no label"),
+        ("yes/ann/1.jpg no/ann/1.jpg no/stray.jpg", r"stray\.jpg is not named or placed"),
+        ("001_1_n.jpg 001_1_y.jpg stray.jpg", r"stray\.jpg is not named or placed"),
+        ("train/yes/1.jpg train/no/1.jpg test/no/1.jpg", "splits, not classes"),
+    ],
+)
+def test_ambiguous_folders_are_refused(tmp_path, names, cause):
+    touch(tmp_path, *names.split())
+    with pytest.raises(DataError, match=cause):
         load_samples(tmp_path)

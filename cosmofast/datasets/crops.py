@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..framing import Cutter, can_align, probe
-from ..images import ImageError, Pixels, has_colour, read_image
+from ..images import ImageError, Pixels, read_image
 from ..progress import Progress, quiet
 from ..quality import GREY, Unjudgeable
 from ..threads import parallel_map
@@ -98,7 +98,9 @@ def cut_samples(
     """Grey images are refused if `planes` is 3, or if it is None and most images have colour."""
     cutting = parallel_map(lambda sample: cut_sample(sample, cutter, cropped), samples)
     outcomes = list(progress(cutting, "cropping", len(samples)))
-    colour = {index: has_colour(each[0]) for index, each in enumerate(outcomes) if isinstance(each, tuple)}
+    colour = {
+        index: cutter.shows_colour(each[0]) for index, each in enumerate(outcomes) if isinstance(each, tuple)
+    }
     if planes == 3 or (planes is None and 2 * sum(colour.values()) > len(colour)):
         for index in (index for index, coloured in colour.items() if not coloured):
             outcomes[index] = Unjudgeable(GREY)

@@ -6,10 +6,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..fitting.labels import clean_index
 from ..images import is_image_file
 from .sample import DataError, Sample
 
 _LITTER = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
+_SPLITS = ("train", "training", "test", "testing", "val", "valid", "validation", "dev")
 _YMU_NAME = re.compile(r"(\d+)(?:_\d+)?_([ny])", re.IGNORECASE)
 _YMU_LABELS = {"n": "no_makeup", "y": "makeup"}
 _IIITD_LABELS = {"normal": "none", "transparent": "soft", "colored": "textured"}
@@ -46,21 +48,46 @@ def read_folder(folder: str, labelled: bool = True) -> list[Sample]:
     parts = [Path(path).relative_to(folder).parts or (folder,) for path in paths]
     for layout in (_iiit_delhi, _ymu):
         found = [layout(each) for each in parts]
+        _check_alike(paths, list(map(bool, found)))
         if all(found):
-            return [Sample(path, *each) for path, each in zip(paths, found, strict=True) if each]
-        if 2 * sum(map(bool, found)) > len(found):
-            raise DataError(
-                f"{paths[found.index(None)]} is not named like the other images, so its label or subject "
-                "is unknown: move it away, or list the images in a CSV"
-            )
-    loose = [path for path, each in zip(paths, parts, strict=True) if len(each) == 1]
-    if loose and labelled:
-        raise DataError(f"{loose[0]} has no label: put it in a folder named after its class, or use a CSV")
+            samples = [Sample(path, *each) for path, each in zip(paths, found, strict=True) if each]
+            return _relabelled(samples, parts) if layout is _ymu else samples
+    if labelled:
+        _check_class_folders(folder, paths, parts)
     by_subject = all(len(each) > 2 for each in parts)
     return [
         Sample(path, each[0] if len(each) > 1 else None, each[1] if by_subject else None)
         for path, each in zip(paths, parts, strict=True)
     ]
+
+
+def _check_alike(paths: list[str], fitting: list[bool]) -> None:
+    """A layout that fits most images must fit all."""
+    if len(paths) < 2 * sum(fitting) < 2 * len(paths):
+        raise DataError(
+            f"{paths[fitting.index(False)]} is not named or placed like the other images, so its label or "
+            "subject is unknown: move it, or list the images in a CSV"
+        )
+
+
+def _check_class_folders(folder: str, paths: list[str], parts: list[tuple[str, ...]]) -> None:
+    loose = [path for path, each in zip(paths, parts, strict=True) if len(each) == 1]
+    if loose:
+        raise DataError(f"{loose[0]} has no label: put it in a folder named after its class, or use a CSV")
+    if all(each[0].casefold() in _SPLITS for each in parts):
+        raise DataError(f"{folder} holds splits, not classes: name one, such as {Path(folder, parts[0][0])}")
+    inner = {each[:2] for each in parts if len(each) > 2}
+    if len({name for _, name in inner}) < len(inner):  # a name in two classes is a subject's
+        _check_alike(paths, [len(each) > 2 for each in parts])
+
+
+def _relabelled(samples: list[Sample], parts: list[tuple[str, ...]]) -> list[Sample]:
+    """If the user has sorted YMU's files into class folders of their own, those are the labels."""
+    folders = sorted({each[0] for each in parts})
+    pairs = {(each[0], sample.label) for sample, each in zip(samples, parts, strict=True)}
+    if len(pairs) <= 2 or min(map(len, parts)) == 1 or len(folders) == 1 or clean_index(folders) is None:
+        return samples
+    return [sample._replace(label=each[0]) for sample, each in zip(samples, parts, strict=True)]
 
 
 def _iiit_delhi(parts: tuple[str, ...]) -> tuple[str, str] | None:
