@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import struct
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import cv2
@@ -23,8 +25,9 @@ SENSOR_BITS = (8, 10, 12, 14, 16)
 
 # HEIC is not read, but a photo in it must get an error, not be passed over.
 _IMAGE_NAME = re.compile(r"\.(jpe?g|jpe|jfif|png|bmp|tiff?|webp|p[pg]m|gif|jp2|avif|hei[cf])$", re.IGNORECASE)
-_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, TypeError, struct.error)
+_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, TypeError, struct.error, cv2.error)
 _TO_RGB = {("rgb", 4): cv2.COLOR_RGBA2RGB, ("bgr", 3): cv2.COLOR_BGR2RGB, ("bgr", 4): cv2.COLOR_BGRA2RGB}
+_DEEP_COLOUR = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR
 _GREY_SPREAD = 2.0  # the mean of |R - G| + |B - G|; faces in colour have ten times as much
 _FLOAT_OVERSHOOT = 0.25  # resampling and sharpening leave values a little outside their range
 
@@ -39,8 +42,9 @@ def as_pixels(image: ImageSource, channel_order: str | None = "rgb") -> Pixels:
         raise ValueError(f"channel_order must be 'rgb' or 'bgr', not {channel_order!r}")
     if isinstance(image, str | os.PathLike):
         return read_image(image)
-    if hasattr(image, "getexif"):
-        return _from_pillow(image, in_place=False)
+    if is_pillow_image(image):
+        with _naming_faults():  # Pillow decodes only now
+            return _from_pillow(image, in_place=False)
     array = checked_array(image, channel_order)
     array = np.ascontiguousarray(_to_8_bits(array))
     conversion = _TO_RGB.get((str(channel_order), array.shape[2])) if array.ndim == 3 else None
@@ -67,22 +71,36 @@ def read_image(path: str | os.PathLike[str]) -> Pixels:
     """Decode a file, whatever its extension, and turn it upright by its EXIF orientation."""
     from PIL import Image  # a station fed by a camera never needs it
 
+    with _naming_faults(path), Image.open(path, formats=FORMATS) as image:
+        deep_colour = re.search(r"RGB[AX]?;16", str(getattr(image, "tile", "")))
+        pixels = _from_pillow(image, in_place=True)
+        if deep_colour:  # Pillow keeps the upper bytes, which are nearly empty in 10- and 12-bit data
+            return as_pixels(np.asarray(cv2.imdecode(np.fromfile(path, np.uint8), _DEEP_COLOUR)), "bgr")
+        return pixels
+
+
+@contextlib.contextmanager
+def _naming_faults(path: str | os.PathLike[str] | None = None) -> Iterator[None]:
+    from PIL import Image
+
     try:
-        with Image.open(path, formats=FORMATS) as image:
-            return _from_pillow(image, in_place=True)
+        yield
     except ImageError:
         raise
     except Image.DecompressionBombError:
         raise ImageError(f"the image has more than {MAX_PIXELS:,} pixels") from None
     except Image.UnidentifiedImageError:
-        empty = os.stat(path).st_size == 0
-        raise ImageError(
-            "the file is empty" if empty else f"the file is not an image ({', '.join(FORMATS)})"
-        ) from None
+        if path and not os.path.getsize(path):
+            raise ImageError("the file is empty") from None
+        raise ImageError(f"the file is not an image ({', '.join(FORMATS)})") from None
     except _DECODING_ERRORS as error:
         if isinstance(error, OSError) and error.strerror:
             raise ImageError(f"cannot read the file: {error.strerror}") from error
         raise ImageError(f"the image is truncated or damaged: {error}") from error
+
+
+def is_pillow_image(image: Any) -> bool:
+    return hasattr(image, "getexif")
 
 
 def is_image_file(path: str) -> bool:

@@ -66,7 +66,9 @@ def test_ordinary_files(tmp_path, name, mode, options, tolerance):
 
 
 @pytest.mark.parametrize("suffix", ["png", "tiff"])
-@pytest.mark.parametrize(("pixels", "factor"), [(PHOTO, 257), (GREY, 257), (GREY, 16), (GREY, 4)])
+@pytest.mark.parametrize(
+    ("pixels", "factor"), [(PHOTO, 257), (PHOTO, 16), (PHOTO, 4), (GREY, 257), (GREY, 16), (GREY, 4)]
+)
 def test_sixteen_bit_files(tmp_path, suffix, pixels, factor):
     stored = pixels[..., ::-1] if pixels.ndim == 3 else pixels
     cv2.imwrite(str(tmp_path / f"a.{suffix}"), stored.astype(np.uint16) * factor)
