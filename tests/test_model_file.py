@@ -1,3 +1,4 @@
+import os
 import zipfile
 
 import numpy as np
@@ -98,15 +99,18 @@ def test_a_failed_save_leaves_only_the_old_file(tmp_path, detector, monkeypatch)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
 
 
-def test_train_killed_while_writing_leaves_the_old_file(tmp_path, face_table):
+@pytest.mark.skipif(os.name != "posix", reason="no such signals here")
+@pytest.mark.parametrize(("signal", "files_left"), [(9, 2), (15, 1)])
+def test_train_killed_while_writing_leaves_the_old_file(tmp_path, face_table, signal, files_left):
     code = """
 import os, sys, numpy
 from cosmofast.cli import main
 def die(file, **arrays):
-    file.write(b"half"); file.flush(); os._exit(9)
+    file.write(b"half"); file.flush(); os.kill(os.getpid(), int(sys.argv[3]))
 numpy.savez = die
 main(["train", sys.argv[1], "--cropped", "-o", sys.argv[2]])
 """
     (tmp_path / "model.npz").write_bytes(b"old")
-    assert run_python(code, face_table, tmp_path / "model.npz").returncode == 9
+    assert run_python(code, face_table, tmp_path / "model.npz", signal).returncode != 0
+    assert len(list(tmp_path.iterdir())) == files_left
     assert (tmp_path / "model.npz").read_bytes() == b"old"

@@ -31,6 +31,8 @@ def test_a_nearer_face_takes_over(detector, bare, painted):
     frame[100:380, 320:600] = cv2.resize(painted, (280, 280))
     result = [stream.update(frame) for _ in range(30)][-1]
     assert (result.label, result.count, stream.frames) == ("makeup", 2, 1)
+    frame[:, :300] = 120
+    assert [stream.update(frame) for _ in range(30)][-1].count == 1
 
 
 def test_scores_are_smoothed(detector, bare):
@@ -86,6 +88,16 @@ def test_detect_judges_a_video(cli, face_model, video):
     expected = ["no_makeup"] * 6 + [None] * 6 + ["makeup"] * 6
     assert [(record["frame"], record["label"]) for record in run.records] == list(enumerate(expected))
     assert run.status == 0
+
+
+def test_a_video_resumes_only_with_its_model(cli, face_model, video, tmp_path):
+    output = tmp_path / "frames.csv"
+    cli("detect", video, "--model", face_model, "-o", output)
+    whole = output.read_bytes()
+    output.write_bytes(whole[: len(whole) // 4])
+    assert "another verdict" in cli("detect", video, "-o", output, "--resume").err
+    cli("detect", video, "--model", face_model, "-o", output, "--resume")
+    assert output.read_bytes() == whole
 
 
 @pytest.mark.parametrize(("share", "cause"), [(0.6, "truncated"), (0, "not a video")])

@@ -3,6 +3,7 @@
 import importlib
 import io
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -21,6 +22,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     warnings.filterwarnings("ignore", "Image size")  # Pillow's, about photos within our own limit
+    # An exception, unlike the default, lets a half-written file be removed.
+    on_terminate = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         if arguments.threads is not None:
             set_num_threads(arguments.threads)
@@ -37,6 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
     except (ValueError, RuntimeError, MemoryError) as error:
         say(f"error: {str(error) or 'out of memory'}")
+    finally:
+        signal.signal(signal.SIGTERM, on_terminate)
     return FAILED
 
 

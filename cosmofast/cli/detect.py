@@ -25,6 +25,9 @@ def run(arguments: argparse.Namespace) -> int:
         raise ValueError("--resume needs --output, and cannot go on with a camera")
     if (arguments.annotate or arguments.cropped) and any(map(is_video, arguments.paths)):
         raise ValueError("--annotate and --cropped take images, not a video or a camera")
+    for table in filter(_is_table, arguments.paths):  # a faulty row stops the run before it has begun
+        if not sum(1 for _ in read_table(table, labelled=False)):
+            raise ValueError(f"{table} lists no images")
     detector = load_detector(arguments)
     if arguments.annotate:
         Path(arguments.annotate).mkdir(parents=True, exist_ok=True)
@@ -55,18 +58,16 @@ def _is_failure(record: Record) -> bool:
 
 
 def _check_same_settings(detector: Detector, arguments: argparse.Namespace, results: ResultsFile) -> None:
-    """Judge the last recorded image again, so that one file never mixes the verdicts of two models."""
-    if results.last_verdict is None:
-        return
-    key, written = results.last_verdict
+    """Judge a few recorded images again, so that one file never mixes the verdicts of two models."""
+    wanted = {key for key, frame in results.witnesses if not frame}
     images = _samples(itertools.filterfalse(is_video, arguments.paths), arguments.annotate)
-    again = (
-        _judge(detector, arguments.cropped, None, each) for each in images if results.key(each.path) == key
-    )
-    if written not in map(results.encode, again):
+    while wanted and (sample := next(images, None)):
+        if results.key(sample.path) in wanted:
+            wanted.remove(results.key(sample.path))
+            results.confirm(_judge(detector, arguments.cropped, None, sample))
+    if wanted:
         raise ValueError(
-            f"cannot resume {results.path}: this run does not give its last verdict, on {key}; "
-            "use the same paths, model and options, or another output"
+            f"cannot resume {results.path}: it has {min(wanted)}, which is not among these paths"
         )
 
 
@@ -74,13 +75,20 @@ def _records(detector: Detector, arguments: argparse.Namespace, done: ResultsFil
     judge = functools.partial(_judge, detector, arguments.cropped, arguments.annotate)
     for video, paths in itertools.groupby(arguments.paths, is_video):
         if video:
-            frames = (record for path in paths for record in judge_video(detector, path))
-            yield from (record for record in frames if not (done and done.already_has(record["path"])))
+            for record in (record for path in paths for record in judge_video(detector, path)):
+                if done and done.already_has(record["path"]):
+                    done.confirm(record)
+                else:
+                    yield record
         else:
             samples = _samples(paths, arguments.annotate)
             yield from batch_map(
                 judge, (each for each in samples if not (done and done.already_has(each.path)))
             )
+
+
+def _is_table(path: str) -> bool:
+    return path.lower().endswith((".csv", ".tsv")) and Path(path).is_file()
 
 
 def _samples(paths: Iterable[str], annotated: str | None) -> Iterator[Sample]:
@@ -89,7 +97,7 @@ def _samples(paths: Iterable[str], annotated: str | None) -> Iterator[Sample]:
             passed_over = {os.path.realpath(annotated)} - {os.path.realpath(path)} if annotated else ()
             found = walk_images(path, frozenset(passed_over))
             yield from map(Sample, itertools.chain([next(found, path)], found))
-        elif path.lower().endswith((".csv", ".tsv")) and Path(path).is_file():
+        elif _is_table(path):
             yield from (sample for _, sample in read_table(path, labelled=False))
         else:
             yield Sample(path)

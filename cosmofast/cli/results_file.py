@@ -1,9 +1,11 @@
 """A file of verdicts that grows as they come, and that an interrupted run can go on with."""
 
 import array
+import contextlib
 import csv
 import io
 import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -24,11 +26,13 @@ class ResultsFile:
     def __init__(self, path: str, resume: bool) -> None:
         self.path, self._is_csv = path, path.lower().endswith(".csv")
         self.unjudged = 0
-        self.last_verdict: tuple[str, bytes] | None = None  # its key and its bytes
+        # Recorded verdicts that any other model or threshold would change, by key and frame.
+        self.witnesses: dict[tuple[str, str], bytes] = {}
         if not resume and Path(path).exists() and Path(path).stat().st_size:
             raise ValueError(f"{path} exists: add --resume to go on with it, or remove it")
         self._file = Path(path).open("a+b")  # noqa: SIM115
         try:
+            self._lock()
             keys = self._read_back()
         except BaseException:
             self.close()
@@ -50,6 +54,15 @@ class ResultsFile:
         self._matched[unmatched : min(unmatched + 1, stop)] = True
         return bool(unmatched < stop)
 
+    def confirm(self, record: Record) -> None:
+        """Raise ValueError if this run's record contradicts a witness."""
+        written = self.witnesses.get((self.key(record["path"]), str(record.get("frame", ""))))
+        if written not in (None, self.encode(record)):
+            raise ValueError(
+                f"cannot resume {self.path}: this run gives another verdict on {record['path']}; "
+                "use the same model and options, or another output"
+            )
+
     def encode(self, record: Record) -> bytes:
         if not self._is_csv:
             return json_line(record).encode()
@@ -64,9 +77,21 @@ class ResultsFile:
         self._file.write(self.encode(record))
         self._file.flush()
 
+    def _lock(self) -> None:
+        if sys.platform != "win32":
+            import fcntl
+
+            # Some network file systems have no locks.
+            with contextlib.suppress(OSError):
+                try:
+                    fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    raise ValueError(f"another run is writing {self.path}") from None
+
     def _read_back(self) -> "array.array[int]":
         """Read the whole records, and drop what an interruption left of one more."""
         keys, file = array.array("q"), self._file
+        extremes: dict[object, tuple[float, tuple[str, str], bytes]] = {}  # each label's highest and lowest
         header = _HEADER if self._is_csv else b""
         file.seek(0)
         start = file.read(len(header))
@@ -81,13 +106,17 @@ class ResultsFile:
                     break
                 record = self._decode(written)
                 keys.append(hash(record["path"]))
-                is_still = record.get("frame") in (None, "")
-                self.unjudged += is_still and bool(record["error"])
-                if is_still and not record["error"]:
-                    self.last_verdict = record["path"], written
+                frame = str(record.get("frame", ""))
+                self.unjudged += not frame and bool(record["error"])
+                if not record["error"]:
+                    for sign in (1, -1):
+                        kind, rank = (record["label"], sign), sign * float(record["score"])
+                        if kind not in extremes or rank > extremes[kind][0]:
+                            extremes[kind] = rank, (record["path"], frame), written
                 whole += len(written)
         except (ValueError, KeyError, TypeError, csv.Error):
             raise ValueError(f"cannot resume {self.path}: it is not a file of cosmofast's results") from None
+        self.witnesses = {place: written for _, place, written in extremes.values()}
         file.truncate(whole)
         file.write(header[whole:])
         return keys

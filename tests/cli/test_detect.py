@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import os
 import shutil
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from cosmofast.cli.results_file import ResultsFile
 from tests.faces import in_frame
 
 needs_posix_names = pytest.mark.skipif(os.name != "posix", reason="such file names are not allowed here")
@@ -75,7 +77,23 @@ def test_existing_files_are_never_lost(cli, detect, photos, tmp_path):
     assert "not a file of" in detect(photos, "-o", tmp_path / "mine.csv", "--resume").err
     assert (tmp_path / "mine.csv").read_text() == "path,label\n"
     detect(photos, "-o", tmp_path / "results.csv")
-    assert "same paths, model" in cli("detect", photos, "-o", tmp_path / "results.csv", "--resume").err
+    again = photos, "-o", tmp_path / "results.csv", "--resume"
+    assert "same model and options" in cli("detect", *again).err
+    assert "same model and options" in detect(*again, "--threshold", 1).err
+    assert "not among these paths" in detect(photos / "more/1.jpg", *again[1:]).err
+
+
+@pytest.mark.skipif(os.name != "posix", reason="no file locks here")
+def test_two_runs_cannot_write_one_file(detect, photos, tmp_path):
+    with contextlib.closing(ResultsFile(str(tmp_path / "results.csv"), resume=False)):
+        assert "another run" in detect(photos, "-o", tmp_path / "results.csv", "--resume").err
+
+
+@pytest.mark.parametrize(("rows", "cause"), [("0.jpg,a\n,b", "row 3"), ("", "lists no images")])
+def test_a_faulty_table_is_refused_before_any_work(detect, photos, rows, cause):
+    (photos / "list.csv").write_text(f"path,note\n{rows}")
+    run = detect(photos, photos / "list.csv")
+    assert (run.status, run.out, cause in run.err) == (2, "", True)
 
 
 @needs_posix_names
