@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from .batches import batch_map
 from .framing import Box, Circles, Cut, Cutter
-from .images import ImageError, ImageSource, Pixels, as_pixels, has_colour
+from .images import ImageError, ImageSource, Pixels, as_pixels, is_pillow_image
 from .model import Model
 from .model_file import load_model
 from .quality import GREY, Unjudgeable
@@ -95,14 +95,14 @@ class Detector:
             cut = self.cutter.cut(pixels, cropped, circles)
             return self.verdict(self.margins(cut), cut), pixels, cut
         except (Unjudgeable, ImageError) as reason:
-            if pixels is None and not isinstance(image, str | os.PathLike):
+            if pixels is None and not (isinstance(image, str | os.PathLike) or is_pillow_image(image)):
                 raise
             return refusal(reason, cut), pixels, cut
 
     def margins(self, cut: Cut) -> NDArray[np.float64]:
         """Raises Unjudgeable if the crop is too poor for this model."""
         self.cutter.check(cut)
-        if self.model.planes == 3 and not has_colour(cut.crop):
+        if self.model.planes == 3 and not self.cutter.shows_colour(cut.crop):
             raise Unjudgeable(GREY)
         return self.model.margins(cut.crop)
 
@@ -110,9 +110,8 @@ class Detector:
         score, choice = float(self.model.scores(margins)), int(self.model.choices(margins, self.threshold))
         if not np.isfinite(score):
             raise Unjudgeable("the model gave no finite score")
-        return Result(
-            self.model.labels.item(choice), score, cut.box, None, cut.count, choice == self.model.clean
-        )
+        clean = self.model.clean_is_known and choice == self.model.clean
+        return Result(self.model.labels.item(choice), score, cut.box, None, cut.count, clean)
 
     def detect_many(
         self, images: Iterable[ImageSource], channel_order: str | None = None, *, cropped: bool = False

@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_consistent_length, column_or_1d
 from .features import VIEWS, FeatureSet
 from .fitting.train import FITTERS, checked_classes, train_model
 from .framing import Cutter, can_align, checked_modality, probe
-from .images import ImageError, Pixels, as_pixels, has_colour, with_planes
+from .images import ImageError, Pixels, as_pixels, with_planes
 from .lbp import PAPER_OPERATORS
 from .model import MODALITIES, Model
 from .model_file import save_model
@@ -97,7 +97,8 @@ class CosmeticClassifier(ClassifierMixin, _TakesCrops):
     modality : "face", "iris" or None
         What the crops show. With None it is recognised from the training crops.
     clean_label
-        The label that means "no cosmetic". Usual names are recognised; failing that, it is the first.
+        The label that means "no cosmetic". Usual names are recognised. Failing that, scores are against
+        the first label, and a `Detector` calls no result clean.
     verbose : bool
         Show progress bars.
 
@@ -166,7 +167,7 @@ class CosmeticClassifier(ClassifierMixin, _TakesCrops):
                 except Unjudgeable as reason:
                     raise ValueError(f"crop {index} cannot be judged: {reason}") from None
                 doubtful.append(index)
-            elif not self._takes_grey and not has_colour(cut.crop):
+            elif not self._takes_grey and not cutter.shows_colour(cut.crop):
                 doubtful.append(index)
             return model.margins(cut.crop)
 
@@ -198,6 +199,8 @@ class CosmeticClassifier(ClassifierMixin, _TakesCrops):
 
 
 def _as_list(X: Any) -> Sequence[Any]:
+    if getattr(X, "shape", ())[1:] == (1,):  # a table's one column of paths or crops
+        X = np.asarray(X)[:, 0]
     if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
         if X.ndim not in (3, 4) or (X.ndim == 3 and X.shape[2] <= 4):
             raise ValueError(

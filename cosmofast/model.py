@@ -19,6 +19,7 @@ class Model:
     head: Head
     labels: NDArray[Any]
     clean: int  # the index of the label that means "no cosmetic"
+    clean_is_known: bool  # False if the labels did not say, and the first was taken
     modality: str
     planes: int  # 3 for colour, 1 for grey
     aligned: bool  # whether a face or iris was located in the training crops, or they were used as given

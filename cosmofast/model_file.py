@@ -40,6 +40,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
         "modality": model.modality,
         "labels": np.array(model.labels.tolist()),  # pandas gives strings as objects, which would be pickled
         "clean": np.int64(model.clean),
+        "clean_is_known": model.clean_is_known,
         "planes": np.int64(model.planes),
         "aligned": model.aligned,
         "sharpness": np.float64(model.sharpness),
@@ -107,6 +108,7 @@ def _assemble(arrays: Mapping[str, NDArray[Any]]) -> Model:
         head_type(scheme)(of_head, modality, planes, len(labels)),
         labels,
         clean,
+        bool(checked(arrays, "clean_is_known", (), np.bool_)),
         modality,
         planes,
         bool(checked(arrays, "aligned", (), np.bool_)),

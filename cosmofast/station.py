@@ -32,6 +32,8 @@ class Station:
         for modality, detector in (("face", face), ("iris", iris)):
             if detector.model.modality != modality:
                 raise ValueError(f"the {modality} detector has a model for the {detector.model.modality}")
+            if not detector.model.clean_is_known:
+                raise ValueError(f"the {modality} model must be trained again, with its clean label named")
         self.face, self.iris = face, iris
 
     def check(

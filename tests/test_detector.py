@@ -64,6 +64,15 @@ def test_the_largest_face_is_judged_and_all_are_counted(detector, bare, painted)
         (lambda face: cv2.GaussianBlur(face, (0, 0), 5), "too blurred"),
         (lambda face: cv2.resize(face, (50, 50), interpolation=cv2.INTER_AREA), "too small"),
         (to_grey, "grey"),
+        (lambda face: to_grey(face)[..., None] * (1, 0.85, 0.7), "one tint"),
+        (
+            lambda face: cv2.rectangle(face.copy(), (48, 60), (122, 84), (12, 12, 12), -1) // 2 + face // 24,
+            "eyes are covered",
+        ),
+        (
+            lambda face: cv2.rectangle(face.copy(), (45, 98), (125, 140), (150, 190, 220), -1),
+            "mouth is covered",
+        ),
         (lambda face: np.dstack([to_grey(face)] * 3), "grey"),
         (lambda face: np.random.default_rng(0).permutation(face), "no face"),
         (lambda face: face[:1, :1], "no face"),
@@ -73,6 +82,25 @@ def test_what_cannot_be_judged_gets_a_reason(detector, bare, spoil, reason):
     result = detector.detect(spoil(bare), "rgb", cropped=True)
     assert reason in result.error
     assert (result.label, result.score, result.clean) == (None, None, False)
+
+
+def test_a_truncated_pillow_image_gets_a_reason(tmp_path, detector, bare):
+    Image.fromarray(bare).save(tmp_path / "a.jpg")
+    (tmp_path / "a.jpg").write_bytes((tmp_path / "a.jpg").read_bytes()[:2000])
+    with Image.open(tmp_path / "a.jpg") as image:
+        assert "truncated" in detector.detect(image).error
+
+
+@pytest.mark.parametrize(("clean_label", "clean"), [(None, [False, False]), (2, [True, False])])
+def test_nothing_is_clean_unless_the_clean_class_is_known(
+    tmp_path, new_faces, bare, painted, clean_label, clean
+):
+    crops, labels, _ = new_faces
+    cf.CosmeticClassifier(clean_label=clean_label).fit(crops, 2 - (labels == "makeup")).save(
+        tmp_path / "m.npz"
+    )
+    results = list(cf.Detector.load(tmp_path / "m.npz").detect_many([bare, painted], "rgb"))
+    assert ([result.label for result in results], [result.clean for result in results]) == ([2, 1], clean)
 
 
 def test_thresholds(detector, bare, painted):

@@ -47,7 +47,13 @@ def test_calibration_recovers_the_true_factor():
 
 @pytest.mark.parametrize(
     ("labels", "clean"),
-    [(["Makeup", "Non-Makeup"], 1), (["colored", "normal"], 1), ([False, True], 0), (["a", "b"], None)],
+    [
+        (["Makeup", "Non-Makeup"], 1),
+        (["colored", "normal"], 1),
+        ([False, True], 0),
+        ([-1, 1], 0),
+        (["1", "2"], None),
+    ],
 )
 def test_the_clean_label_is_recognised(labels, clean):
     assert clean_index(labels) == clean

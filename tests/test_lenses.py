@@ -49,6 +49,8 @@ def test_own_circles_replace_the_locator(cli, tmp_path, lens_model, eyes, eye_fi
         cli("detect", tmp_path / "eyes.csv", "--model", lens_model, "--json").records[0]["score"]
         == result.score
     )
+    skin = np.random.default_rng(0).integers(140, 170, picture.shape)
+    assert "no pupil" in detector.detect(skin, circles=circles).error
     assert "outside" in detector.detect(picture, circles=(pupil, (9999, 0, 50))).error
 
 

@@ -23,7 +23,10 @@ def training_crops(arguments: argparse.Namespace, scheme: str) -> CropSet:
     samples = load_samples(arguments.data, classes=arguments.classes)
     labels = checked_classes([str(sample.label) for sample in samples])[0].tolist()
     if clean_index(labels, arguments.clean_label) is None:
-        say(f"taking {labels[0]!r} as the class without a cosmetic; if it is not, use --clean-label")
+        say(
+            f"the labels do not say which class has no cosmetic, so scores are against {labels[0]!r} and "
+            "no result counts as clean: name it with --clean-label"
+        )
     modality = modality_of(arguments, samples)
     size = head_type(scheme).crop_size(modality)
     cutter = cutter_for(samples, modality, size, arguments.cropped, arguments.yunet)

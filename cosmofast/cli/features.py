@@ -14,7 +14,7 @@ from ..datasets.crops import Refusal, cut_sample, cutter_for
 from ..features import FeatureSet
 from ..files import replacing
 from ..framing import probe
-from ..images import Pixels, has_colour, with_planes
+from ..images import Pixels, with_planes
 from ..progress import bar
 from ..schemes import head_type
 from ..schemes.joint import joint_features
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
         FeatureSet() if arguments.scheme == "paper" else functools.partial(joint_features, modality=modality)
     )
     probed = [cut(samples[index]) for index in probe(len(samples))]
-    planes = 3 if any(has_colour(each[0]) for each in probed if isinstance(each, tuple)) else 1
+    planes = 3 if any(cutter.shows_colour(each[0]) for each in probed if isinstance(each, tuple)) else 1
     absent = np.full_like(describe(with_planes(np.zeros((size, size), np.uint8), planes)), np.nan)
 
     def row_of(sample: Sample) -> NDArray[np.float32] | Refusal:

@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
         "scheme": model.head.scheme,
         "modality": model.modality,
         "labels": model.labels.tolist(),
-        "clean_label": model.labels.item(model.clean),
+        "clean_label": model.labels.item(model.clean) if model.clean_is_known else None,
         "colour": model.planes == 3,
         "aligned": model.aligned,
         "clean_images_left_out": len(model.clean_scores),

@@ -5,10 +5,10 @@ from typing import Any
 
 _CLEAN = re.compile(
     r"(no|non|not|without|wo)(makeup|lens|lenses|cosmetics?)?|none|normal|bare|clean"
-    r"|natural|before|live|real|genuine|bonafide|negative|neg|false|n|0"
+    r"|natural|plain|unmade|before|live|real|genuine|bonafide|negative|neg|false|n|0(\.0)?"
 )
 _COSMETIC = re.compile(
-    r"(with)?(makeup|lens|lenses|cosmetics?)|after|textured|soft|positive|pos|true|yes|y|1"
+    r"(with)?(makeup|lens|lenses|cosmetics?)|madeup|after|textured|soft|positive|pos|true|yes|y"
 )
 
 
@@ -18,6 +18,8 @@ def clean_index(labels: list[Any], clean_label: Any = None) -> int | None:
         if clean_label not in labels:
             raise ValueError(f"the clean label {clean_label!r} is not among the labels {labels}")
         return labels.index(clean_label)
+    if list(map(str, labels)) == ["-1", "1"]:
+        return 0
     names = [re.sub(r"[\s_-]", "", str(label).casefold()) for label in labels]
     clean = [index for index, name in enumerate(names) if _CLEAN.fullmatch(name)]
     others = [index for index, name in enumerate(names) if not _COSMETIC.fullmatch(name)]

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import optimize, special
 from threadpoolctl import threadpool_limits
 
-from ..images import Pixels, has_colour, with_planes
+from ..images import Pixels, with_planes
 from ..model import MAX_CLASSES, Model
 from ..progress import Progress, quiet
+from ..quality import shows_colour
 from ..schemes import Head
 from .folds import Indices
 from .joint import fit_joint
@@ -32,11 +33,12 @@ def train_model(
     clean_label: Any = None,
     progress: Progress = quiet,
 ) -> Model:
-    """`crops` are already cut to the scheme's size. If the labels do not say, the first is the clean one."""
+    """`crops` are already cut to the scheme's size."""
     classes, targets = checked_classes(labels)
-    clean = clean_index(classes.tolist(), clean_label) or 0
+    named = clean_index(classes.tolist(), clean_label)
+    clean = named or 0
     groups = np.arange(len(targets)) if subjects is None else np.unique(subjects, return_inverse=True)[1]
-    planes = 3 if 2 * sum(map(has_colour, crops)) > len(crops) else 1
+    planes = 3 if 2 * sum(shows_colour(crop, modality, aligned) for crop in crops) > len(crops) else 1
     stack = np.array([with_planes(crop, planes) for crop in crops])
     if all(np.array_equal(crop, stack[0]) for crop in stack):
         raise ValueError("the training images are all the same")
@@ -49,7 +51,7 @@ def train_model(
         sharpness = fit_sharpness(held_out[known], targets[known])
     else:  # too few people to leave any out
         sharpness = fit_sharpness(np.array([head.margins(crop) for crop in stack]), targets)
-    model = Model(head, classes, clean, modality, planes, aligned, sharpness, np.empty(0))
+    model = Model(head, classes, clean, named is not None, modality, planes, aligned, sharpness, np.empty(0))
     return dataclasses.replace(model, clean_scores=model.scores(held_out[known & (targets == clean)]))
 
 
