@@ -5,7 +5,8 @@ import numpy as np
 
 from .images import Pixels, to_grey
 
-MIN_EYE_LIGHT = 0.22  # the lighter eye over the cheeks; the heaviest eye shadow leaves 0.24
+# An eye's mean and deviation over the cheeks' mean. Eye shadow may be as dark, but leaves the whites.
+MIN_EYE_LIGHT, MIN_EYE_CONTRAST = 0.22, 0.09
 MIN_MOUTH_LIGHT = 0.3  # its lightest spot over the nose
 MIN_LIP_REDNESS = -0.03  # the reddest spot of the mouth over the nose, in log(R / G)
 # What the colours vary by, beyond what brightness explains: in levels, and over the face's contrast.
@@ -21,7 +22,9 @@ _LIGHT_RED_BLUE = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0, -1, 1]])
 def eyes_are_covered(small: Pixels) -> bool:
     """As by dark glasses."""
     grey = to_grey(small)
-    return max(cv2.mean(grey[eye])[0] for eye in _EYES) < MIN_EYE_LIGHT * cv2.mean(grey[_CHEEKS])[0]
+    light, contrast = np.max([cv2.meanStdDev(grey[eye]) for eye in _EYES], axis=0).ravel()
+    cheeks = cv2.mean(grey[_CHEEKS])[0]
+    return bool(light < MIN_EYE_LIGHT * cheeks and contrast < MIN_EYE_CONTRAST * cheeks)
 
 
 def mouth_is_covered(small: Pixels) -> bool:
