@@ -15,6 +15,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
+from .batches import image_map
 from .features import VIEWS, FeatureSet
 from .fitting.train import FITTERS, checked_classes, train_model
 from .framing import Cutter, can_align, checked_modality, probe
@@ -26,7 +27,6 @@ from .progress import bar, quiet
 from .quality import Unjudgeable, check_picture
 from .sampling import Operator
 from .schemes import DEFAULT_SCHEME, head_type
-from .threads import parallel_map
 
 
 class _TakesCrops(BaseEstimator):
@@ -82,7 +82,7 @@ class CosmeticFeatures(TransformerMixin, _TakesCrops):
         crops = _each_crop(lambda _, pixels: cutter.cut_known(pixels).crop, _as_list(X))
         planes = 3 if any(crop.ndim == 3 for crop in crops) else 1
         out = np.empty((len(crops), features.length(planes)), np.float32)
-        for row, values in enumerate(parallel_map(lambda crop: features(with_planes(crop, planes)), crops)):
+        for row, values in enumerate(image_map(lambda crop: features(with_planes(crop, planes)), crops)):
             out[row] = values
         return out
 
@@ -222,4 +222,4 @@ def _pixels(images: Sequence[Any], index: int) -> Pixels:
 
 
 def _each_crop(function: Callable[[int, Pixels], Any], images: Sequence[Any]) -> list[Any]:
-    return list(parallel_map(lambda index: function(index, _pixels(images, index)), range(len(images))))
+    return list(image_map(lambda index: function(index, _pixels(images, index)), range(len(images))))

@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import confusion_matrix, roc_curve
 
+from .batches import image_map
 from .datasets import DataError
 from .datasets.crops import CropSet
 from .fitting.folds import Indices, deal_people
 from .fitting.train import FITTERS, checked_classes, train_model
 from .model import Model
 from .progress import Progress, quiet
-from .threads import parallel_map
 
 RATES = ("cr", "far", "frr", "ter", "eer")
 RESAMPLES = 400
@@ -172,5 +172,5 @@ def evaluate_model(
 def _trial(
     model: Model, data: CropSet, rows: Indices, targets: Indices, threshold: float | None = None
 ) -> Trial:
-    margins = np.array(list(parallel_map(lambda row: model.margins(data.crops[row]), rows)))
+    margins = np.array(list(image_map(lambda row: model.margins(data.crops[row]), rows)))
     return Trial(rows, targets[rows], model.choices(margins, threshold), model.scores(margins))

@@ -1,14 +1,10 @@
 """How many threads a job gets."""
 
-import collections
 import functools
-import itertools
 import math
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from ._ext import runtime
 from .arguments import whole_number
@@ -16,9 +12,6 @@ from .arguments import whole_number
 MAX_THREADS = 1024
 # Waking a thread costs tens of microseconds, and far more on a busy machine.
 MIN_NANOSECONDS_PER_THREAD = 400_000
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _worker = threading.local()
 _chosen: int | None = None
@@ -68,24 +61,9 @@ def should_share_images(count: int, threads: int) -> bool:
     return threads > 1 and count < 8 * threads
 
 
-def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """`map` on a pool of threads that runs only a little ahead of its reader."""
-    items = iter(items)
-    first = list(itertools.islice(items, 2))
-    threads = get_num_threads() if len(first) > 1 else 1
-    if threads == 1:
-        yield from map(function, itertools.chain(first, items))
-        return
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    pending: collections.deque[Future[R]] = collections.deque()
-    with ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "in_pool", True)) as pool:
-        for item in itertools.chain(first, items):
-            pending.append(pool.submit(function, item))
-            if len(pending) > 4 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+def work_alone() -> None:
+    """Give jobs started on this thread no others: it is one of a pool."""
+    _worker.in_pool = True
 
 
 def _usable_processors() -> int:

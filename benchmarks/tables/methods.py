@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cosmofast import CosmeticFeatures
+from cosmofast.batches import parallel_map
 from cosmofast.images import Pixels
-from cosmofast.threads import parallel_map
 
 from . import classifiers, descriptors
 from .classifiers import Array, Classifier, Families

@@ -9,6 +9,7 @@ from typing import IO
 import numpy as np
 from numpy.typing import NDArray
 
+from ..batches import image_map
 from ..datasets import DataError, Sample, load_samples
 from ..datasets.crops import Refusal, cut_sample, cutter_for
 from ..features import FeatureSet
@@ -18,7 +19,6 @@ from ..images import Pixels, with_planes
 from ..progress import bar
 from ..schemes import head_type
 from ..schemes.joint import joint_features
-from ..threads import parallel_map
 from .data import modality_of, report_refusals
 from .terminal import DONE, SOME_UNJUDGED, check_output, show
 
@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
     errors = [""] * len(samples)
     with replacing(arguments.output) as file, zipfile.ZipFile(file, "w") as archive:
         with _member(archive, "features", "<f4", len(samples), len(absent)) as member:
-            for index, row in enumerate(bar(parallel_map(row_of, samples), "features", len(samples))):
+            for index, row in enumerate(bar(image_map(row_of, samples), "features", len(samples))):
                 if not isinstance(row, np.ndarray):
                     report_refusals([(samples[index], row)])
                     errors[index], row = str(row), absent

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ..batches import image_map
 from ..framing import Cutter, can_align, probe
 from ..images import ImageError, Pixels, read_image
 from ..progress import Progress, quiet
 from ..quality import GREY, Unjudgeable
-from ..threads import parallel_map
 from .sample import DataError, Sample
 
 Refusal = ImageError | Unjudgeable
@@ -96,7 +96,7 @@ def cut_samples(
     progress: Progress = quiet,
 ) -> CropSet:
     """Grey images are refused if `planes` is 3, or if it is None and most images have colour."""
-    cutting = parallel_map(lambda sample: cut_sample(sample, cutter, cropped), samples)
+    cutting = image_map(lambda sample: cut_sample(sample, cutter, cropped), samples)
     outcomes = list(progress(cutting, "cropping", len(samples)))
     colour = {
         index: cutter.shows_colour(each[0]) for index, each in enumerate(outcomes) if isinstance(each, tuple)

@@ -7,10 +7,10 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import optimize
 
+from ..batches import parallel_map
 from ..progress import Progress
 from ..schemes.joint import FEATURES, JointHead, joint_features
 from ..schemes.views import View
-from ..threads import parallel_map
 from . import face_augmentation, iris_augmentation
 from .folds import person_folds
 

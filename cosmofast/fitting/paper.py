@@ -13,10 +13,10 @@ from sklearn.decomposition import KernelPCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.svm import SVC
 
+from ..batches import image_map, parallel_map
 from ..progress import Progress
 from ..schemes.paper import GAMMA, PaperHead
 from ..schemes.paper_features import BINS, BLOCKS, CORNER_BLOCKS, FILTERS, describe, global_counts
-from ..threads import parallel_map
 from .folds import Indices, person_folds
 
 Array = NDArray[Any]
@@ -55,7 +55,7 @@ def fit_paper(
     planes, classes = 3 if crops.ndim == 4 else 1, int(targets.max()) + 1
     counts = np.empty((FILTERS, len(crops), BLOCKS * BINS), np.uint16)
     moments = np.empty((FILTERS, len(crops), BLOCKS * planes * 3))
-    for row, described in enumerate(progress(parallel_map(describe, crops), "features", len(crops))):
+    for row, described in enumerate(progress(image_map(describe, crops), "features", len(crops))):
         counts[:, row], moments[:, row] = described
 
     few = _spread(targets, MAX_CALIBRATION_CROPS)
