@@ -47,11 +47,12 @@ def test_speed(benchmark, slow_jobs, job, who, turn):
     cf.set_num_threads(job.threads if who == OURS else 1)
     with threadpool_limits(1, "blas"):
         work = job.contenders[who]()
+        if benchmark.disabled:
+            benchmark(work)
+            return
         started = time.perf_counter()
         work()
         seconds = time.perf_counter() - started
-        if benchmark.disabled:
-            return
         if seconds > 5:
             slow_jobs.add((job.name, who))
         rounds = max(min(int(SECONDS_A_CONTENDER / seconds), 2000), 1 if seconds > 1 else 3)

@@ -5,7 +5,8 @@ the share of clean images flagged. CR is accuracy, and TER is FAR + FRR. All are
 """
 
 import dataclasses
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,9 +17,11 @@ from .batches import image_map
 from .datasets import DataError
 from .datasets.crops import CropSet
 from .fitting.folds import Indices, deal_people
-from .fitting.train import FITTERS, checked_classes, train_model
+from .fitting.joint import describe_copies, fit_joint
+from .fitting.train import FITTERS, Fitter, checked_classes, stacked, train_model
 from .model import Model
 from .progress import Progress, quiet
+from .schemes import Head
 
 RATES = ("cr", "far", "frr", "ter", "eer")
 RESAMPLES = 400
@@ -132,21 +135,39 @@ def evaluate_scheme(
 ) -> Evaluation:
     """Train on half of the people and test on the others, `splits` times."""
     labels, targets = checked_classes(data.labels)
-    trials = []
-    for train, test in progress(list(half_splits(targets, data.people, splits, seed)), "splits", splits):
-        model = train_on(data, train, scheme, clean_label)
+    halves, trials = list(half_splits(targets, data.people, splits, seed)), []
+    fitter_for = split_fitters(data, scheme, progress)
+    for train, test in progress(halves, "splits", splits):
+        model = train_on(data, train, fitter_for(train), clean_label)
         trials.append(_trial(model, data, test, targets))
     return Evaluation(data, scheme, labels.tolist(), model.clean, trials)
 
 
+def split_fitters(data: CropSet, scheme: str, progress: Progress = quiet) -> Callable[[Indices], Fitter]:
+    """Most of a joint fit is altering and describing crops, each on its own, so the splits share that."""
+    if scheme != "joint":
+        return lambda _: FITTERS[scheme]
+    modality = data.cutter.modality
+    stack = stacked(data.crops, modality, data.cutter.aligned)
+    described, shape = describe_copies(stack, modality, progress), stack.shape[1:]
+
+    def fitter_for(train: Indices) -> Fitter:
+        def fit(crops: NDArray[np.uint8], *rest: Any) -> tuple[Head, NDArray[Any]]:
+            # A half of a set of grey and colour images may get other planes than the whole.
+            rows = described[train] if crops.shape[1:] == shape else None
+            return functools.partial(fit_joint, rows=rows)(crops, *rest)
+
+        return fit
+
+    return fitter_for
+
+
 def train_on(
-    data: CropSet, rows: Indices, scheme: str, clean_label: str | None = None, progress: Progress = quiet
+    data: CropSet, rows: Indices, fitter: Fitter, clean_label: str | None = None, progress: Progress = quiet
 ) -> Model:
     crops, people = [data.crops[row] for row in rows], data.people[rows]
     modality, aligned = data.cutter.modality, data.cutter.aligned
-    return train_model(
-        crops, data.labels[rows], people, FITTERS[scheme], modality, aligned, clean_label, progress
-    )
+    return train_model(crops, data.labels[rows], people, fitter, modality, aligned, clean_label, progress)
 
 
 def evaluate_model(

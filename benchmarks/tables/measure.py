@@ -10,7 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from cosmofast import set_num_threads
-from cosmofast.evaluation import RATES, Trial, rates, train_on
+from cosmofast.evaluation import RATES, Trial, rates, split_fitters, train_on
 from cosmofast.fitting.folds import Indices
 from cosmofast.images import Pixels
 
@@ -48,9 +48,10 @@ def measure(method: Method, task: Task) -> dict[str, Any]:
 def _scheme(scheme: str, task: Task) -> Iterator[Fitted]:
     data = task.crops[scheme]
     clean_label = data.labels[task.targets == task.clean][0]
+    fitter_for = split_fitters(data, scheme)
 
     def fit(train: Indices, test: Indices) -> Fitted:
-        model = train_on(data, train, scheme, clean_label)
+        model = train_on(data, train, fitter_for(train), clean_label)
 
         def margins(crops: Sequence[Pixels]) -> Array:
             return np.array([model.margins(crop) for crop in crops])

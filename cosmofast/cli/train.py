@@ -6,6 +6,7 @@ import dataclasses
 import numpy as np
 
 from ..evaluation import train_on
+from ..fitting.train import FITTERS
 from ..model_file import save_model
 from ..progress import bar
 from ..schemes import DEFAULT_SCHEME
@@ -18,7 +19,7 @@ def run(arguments: argparse.Namespace) -> int:
     scheme = arguments.scheme or DEFAULT_SCHEME
     data = training_crops(arguments, scheme)
     status = report_refusals(data.refused)
-    model = train_on(data, np.arange(len(data.crops)), scheme, arguments.clean_label, bar)
+    model = train_on(data, np.arange(len(data.crops)), FITTERS[scheme], arguments.clean_label, bar)
     fingerprints = np.unique(data.fingerprints(arguments.data))
     save_model(dataclasses.replace(model, fingerprints=fingerprints), arguments.output)
     sizes = ", ".join(f"{np.sum(data.labels == label):,} {label}" for label in model.labels)

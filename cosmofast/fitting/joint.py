@@ -43,12 +43,14 @@ def fit_joint(
     modality: str,
     progress: Progress,
     importance: NDArray[np.float64] | None = None,
+    rows: Floats | None = None,
 ) -> tuple[JointHead, NDArray[np.float64]]:
     """The head, and each crop's margins from a fit that left its person out (NaN if none could).
 
-    All classes weigh the same. `importance` says how much each crop weighs within its class.
+    All classes weigh the same. `importance` says how much each crop weighs within its class. `rows`,
+    which are overwritten, save the call of `describe_copies`.
     """
-    rows = _describe(crops, modality, progress)
+    rows = describe_copies(crops, modality, progress) if rows is None else rows
     centre = rows[:, 0].mean(axis=0)
     rows -= centre
     scales = _scales(rows, FEATURES[modality].describe(crops[0]))
@@ -72,7 +74,7 @@ def fit_joint(
     return JointHead(arrays, modality, 3 if crops.ndim == 4 else 1, classes), margins
 
 
-def _describe(crops: NDArray[np.uint8], modality: str, progress: Progress) -> Floats:
+def describe_copies(crops: NDArray[np.uint8], modality: str, progress: Progress) -> Floats:
     """(crops, copies, features). The first copy is the crop itself."""
     augmentation = AUGMENTATIONS[modality]
     copies = min(augmentation.COPIES, max(MAX_ROWS // len(crops), 2))

@@ -38,8 +38,8 @@ def train_model(
     named = clean_index(classes.tolist(), clean_label)
     clean = named or 0
     groups = np.arange(len(targets)) if subjects is None else np.unique(subjects, return_inverse=True)[1]
-    planes = 3 if 2 * sum(shows_colour(crop, modality, aligned) for crop in crops) > len(crops) else 1
-    stack = np.array([with_planes(crop, planes) for crop in crops])
+    stack = stacked(crops, modality, aligned)
+    planes = 3 if stack.ndim == 4 else 1
     if all(np.array_equal(crop, stack[0]) for crop in stack):
         raise ValueError("the training images are all the same")
     # Our threads take whole jobs; BLAS's would fight them, and make the result depend on their number.
@@ -53,6 +53,12 @@ def train_model(
         sharpness = fit_sharpness(np.array([head.margins(crop) for crop in stack]), targets)
     model = Model(head, classes, clean, named is not None, modality, planes, aligned, sharpness, np.empty(0))
     return dataclasses.replace(model, clean_scores=model.scores(held_out[known & (targets == clean)]))
+
+
+def stacked(crops: Sequence[Pixels], modality: str, aligned: bool) -> NDArray[np.uint8]:
+    """All in colour if most have it, and otherwise all grey."""
+    planes = 3 if 2 * sum(shows_colour(crop, modality, aligned) for crop in crops) > len(crops) else 1
+    return np.array([with_planes(crop, planes) for crop in crops])
 
 
 def checked_classes(labels: ArrayLike) -> tuple[NDArray[Any], Indices]:
