@@ -13,7 +13,7 @@ MIN_LIP_REDNESS = -0.03  # the reddest spot of the mouth over the nose, in log(R
 MIN_OWN_COLOUR, MIN_OWN_COLOUR_SHARE = 2.5, 0.08
 
 _EYES = np.s_[9:15, 7:16], np.s_[9:15, 24:33]
-_CHEEKS, _BRIDGE, _MOUTH = np.s_[18:24, 8:32], np.s_[8:18, 17:23], np.s_[26:39, 12:28]
+_CHEEKS, _BRIDGE, _MOUTH = np.s_[18:24, 8:32], np.s_[8:18, 17:23], np.s_[28:37, 14:26]
 _INNER_FACE = np.s_[6:38:2, 8:32:2]
 _LOG = np.log(np.arange(256, dtype=np.float32) + 10)
 _LIGHT_RED_BLUE = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0, -1, 1]])

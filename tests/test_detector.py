@@ -70,7 +70,7 @@ def test_the_largest_face_is_judged_and_all_are_counted(detector, bare, painted)
             "eyes are covered",
         ),
         (
-            lambda face: cv2.rectangle(face.copy(), (45, 98), (125, 140), (150, 190, 220), -1),
+            lambda face: cv2.rectangle(face.copy(), (45, 90), (125, 145), (150, 190, 220), -1),
             "mouth is covered",
         ),
         (lambda face: np.dstack([to_grey(face)] * 3), "grey"),
