@@ -151,15 +151,14 @@ def split_fitters(data: CropSet, scheme: str, progress: Progress = quiet) -> Cal
     stack = stacked(data.crops, modality, data.cutter.aligned)
     described, shape = describe_copies(stack, modality, progress), stack.shape[1:]
 
-    def fitter_for(train: Indices) -> Fitter:
-        def fit(crops: NDArray[np.uint8], *rest: Any) -> tuple[Head, NDArray[Any]]:
-            # A half of a set of grey and colour images may get other planes than the whole.
-            rows = described[train] if crops.shape[1:] == shape else None
-            return functools.partial(fit_joint, rows=rows)(crops, *rest)
+    def fit(
+        train: Indices, crops: NDArray[np.uint8], targets: Indices, groups: Indices, _: str, shown: Progress
+    ) -> tuple[Head, NDArray[Any]]:
+        # A half of a set of grey and colour images may get other planes than the whole.
+        rows = described[train] if crops.shape[1:] == shape else None
+        return fit_joint(crops, targets, groups, modality, shown, rows=rows)
 
-        return fit
-
-    return fitter_for
+    return lambda train: functools.partial(fit, train)
 
 
 def train_on(

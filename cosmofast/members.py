@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._ext import kernels
-
-_WIDEST_LANES = 16
+from ._ext import WIDEST_LANES, kernels
 
 
 def weigh_counts(weights: NDArray[np.float32], counts: NDArray[Any]) -> NDArray[np.float64]:
@@ -32,7 +30,7 @@ class Machines:
         intercepts: NDArray[np.float64],
         gamma: float,
     ) -> None:
-        padding = (0, 0), (0, 0), (0, -supports.shape[2] % _WIDEST_LANES)
+        padding = (0, 0), (0, 0), (0, -supports.shape[2] % WIDEST_LANES)
         self._supports, self._duals = (np.pad(table, padding) for table in (supports, duals))
         self._intercepts, self._rate = intercepts, -gamma / math.log(2)
 

@@ -7,7 +7,7 @@ import numbers
 import numpy as np
 from numpy.typing import NDArray
 
-from ._ext import kernels
+from ._ext import WIDEST_LANES, kernels
 from .arguments import whole_number
 
 MAX_POINTS = 1024
@@ -15,7 +15,6 @@ MAX_RADIUS = 1024
 WORD = 32
 
 _MAX_TABLE_POINTS = 16  # up to here a table of all patterns' codes fits the cache, and a code a byte
-_COLUMN_STEP = 16  # the widest build's lanes
 _TILE_WIDTH = 256
 _TILE_HEIGHT = 64
 _SAMPLE = np.dtype(
@@ -73,7 +72,7 @@ def plan_sampling(
         bin_count=first_bins[-1],
         reach=reach,
         tile_height=_even_share(height, max(_TILE_HEIGHT, 2 * reach), 1),
-        tile_width=_even_share(width, max(_TILE_WIDTH, 2 * reach), _COLUMN_STEP),
+        tile_width=_even_share(width, max(_TILE_WIDTH, 2 * reach), WIDEST_LANES),
     )
 
 
@@ -102,7 +101,7 @@ def _pairs(samples: NDArray[np.void]) -> NDArray[np.int32]:
 
 @functools.cache
 def _code_table(points: int, halved: bool) -> NDArray[np.uint8]:
-    codes = np.arange(max(2**points, _COLUMN_STEP), dtype=np.uint32)
+    codes = np.arange(max(2**points, WIDEST_LANES), dtype=np.uint32)
     kernels.uniform_codes(codes, points)
     if not halved:
         return codes.astype(np.uint8)

@@ -14,7 +14,7 @@ from cosmofast.datasets import DataError, Sample
 from cosmofast.datasets.crops import CropSet, cut_samples, cutter_for
 from cosmofast.evaluation import half_splits
 from cosmofast.fitting.folds import Indices
-from cosmofast.images import has_colour, with_planes
+from cosmofast.fitting.train import stacked
 from cosmofast.progress import bar
 from cosmofast.schemes import HEADS
 
@@ -50,8 +50,7 @@ def cut_for_each_scheme(samples: Sequence[Sample], modality: str, cropped: bool)
     refused = {sample: reason for data in sets.values() for sample, reason in data.refused}
     for scheme, data in sets.items():
         kept = _subset(data, np.flatnonzero([sample not in refused for sample in data.samples]))
-        planes = 3 if 2 * sum(map(has_colour, kept.crops)) > len(kept.crops) else 1
-        crops = [with_planes(crop, planes) for crop in kept.crops]
+        crops = list(stacked(kept.crops, modality, kept.cutter.aligned))
         sets[scheme] = dataclasses.replace(kept, crops=crops, refused=list(refused.items()))
     return sets
 

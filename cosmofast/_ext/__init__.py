@@ -14,6 +14,7 @@ if not find_spec(f"{__name__}.runtime"):
 from . import runtime
 
 _VECTOR_BITS = {"avx512": 512, "avx2": 256, "baseline": 128}
+WIDEST_LANES = max(_VECTOR_BITS.values()) // 32  # arrays padded to this suit every build
 BUILDS = tuple(
     name
     for name, bits in _VECTOR_BITS.items()
@@ -28,4 +29,4 @@ if TYPE_CHECKING:
 else:
     kernels = importlib.import_module(f"{__name__}.{BUILD}")
 
-__all__ = ["BUILD", "BUILDS", "kernels", "runtime"]
+__all__ = ["BUILD", "BUILDS", "WIDEST_LANES", "kernels", "runtime"]
