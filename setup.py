@@ -11,7 +11,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import CompileError, LinkError
 
-SOURCES = Path("cosmofast/_ext")
+SOURCES = Path("src/cosmofast/_ext")
 IS_X86_64 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
 # Contracting a * b + c into one operation would change LBP codes on ties.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-wrapv", "-Wno-unused-function"]

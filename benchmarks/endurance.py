@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 import cosmofast as cf
-from tests.faces import LABELS, draw_face, in_frame
+from synthetic.faces import LABELS, draw_face, in_frame
 
 # The peak of the process itself; its resource usage would count the memory of the one that started it.
 _WITH_PEAK = """

@@ -13,13 +13,16 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 import cosmofast as cf
-from benchmarks import eye_variants
-from benchmarks.eye_variants import Array
+from cosmofast._imaging.colour import to_grey
+from cosmofast._imaging.pixels import read_image
+from cosmofast._iris.locator import follow_iris
+from cosmofast._types import Eye
 from cosmofast.datasets import load_samples
-from cosmofast.images import read_image, to_grey
-from cosmofast.iris import Eye, follow_iris
+from synthetic import eye_variants
+from synthetic.eye_variants import Array
 
 TOLERANCE = 0.1  # of the iris's radius
 SCHEMES = ("joint", "paper")
@@ -43,7 +46,7 @@ def read_eyes(table: Path) -> list[Picture]:
     return pictures
 
 
-def error(eye: Eye | None, circles: Any) -> float:
+def error(eye: Eye | None, circles: ArrayLike) -> float:
     """Return the largest miss of the two centres and the two radii, in iris radii."""
     if eye is None:
         return np.inf
@@ -128,7 +131,7 @@ def report_speed(lenses: list[Picture]) -> None:
     print("follow:", milliseconds(follow_iris, [(image, cf.locate_iris(image)) for (image,) in frames]))
     for scheme in SCHEMES:
         detector = train(scheme, lenses)
-        crops = [(detector.cutter.cut(image).crop,) for (image,) in frames]
+        crops = [(detector.cropper.cut(image).crop,) for (image,) in frames]
         print(f"{scheme}: crop to margins:", milliseconds(detector.model.margins, crops))
         print(f"{scheme}: frame to verdict:", milliseconds(detector.detect, frames))
 

@@ -2,11 +2,11 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 OURS = "cosmofast"
 
-Work = Callable[[], Any]
+Work = Callable[[], object]
 
 
 class Job(NamedTuple):
@@ -17,6 +17,8 @@ class Job(NamedTuple):
     threads: int = 1  # ours; peers get one
 
 
-def on(make_input: Callable[[], Any], function: Callable[..., Any], *arguments: Any) -> Callable[[], Work]:
+def on(
+    make_input: Callable[[], object], function: Callable[..., object], *arguments: object
+) -> Callable[[], Work]:
     """A contender that calls `function` on an input made beforehand."""
     return lambda: functools.partial(function, make_input(), *arguments)

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import cv2
 import numpy as np
@@ -37,7 +36,7 @@ def _named(shape: Shape, dtype: str) -> str:
     return f"{' x '.join(map(str, shape))} {dtype}"
 
 
-def _each(images: Array, function: Callable[..., Any], *arguments: Any) -> list[Any]:
+def _each(images: Array, function: Callable[..., Array], *arguments: object) -> list[Array]:
     return [function(image, *arguments) for image in images.reshape(-1, *images.shape[-2:])]
 
 
@@ -91,7 +90,7 @@ def _gabor(shape: Shape, dtype: str, target: float = 1) -> Job:
     return Job(f"log_gabor, {_named(shape, dtype)}", contenders, target, tracked=np.prod(shape) < 10**5)
 
 
-def _scaling(name: str, kernel: Callable[[Array], Any], shape: Shape, dtype: str) -> Job:
+def _scaling(name: str, kernel: Callable[[Array], Array], shape: Shape, dtype: str) -> Job:
     contenders = dict.fromkeys((OURS, "one thread"), on(photos(shape, dtype), kernel))
     return Job(f"two threads: {name}, {_named(shape, dtype)}", contenders, 1.8, threads=2)
 

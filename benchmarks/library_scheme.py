@@ -1,9 +1,8 @@
 """The paper's scheme, written with SciPy, scikit-image and scikit-learn alone: the yardstick for ours."""
 
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 from skimage import color, exposure, transform
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -11,8 +10,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import SVC
 
 from . import peers
-
-Array = NDArray[Any]
+from .peers import Array
 
 
 def describe(crop: Array) -> tuple[Array, Array, Array]:
@@ -48,7 +46,7 @@ class LibraryScheme:
         return np.array([np.bincount(column).argmax() for column in np.transpose(votes)])
 
     @staticmethod
-    def _views(crops: Array) -> Any:
+    def _views(crops: Array) -> Iterator[Array]:
         kinds = [np.stack(kind, axis=1) for kind in zip(*map(describe, crops), strict=True)]
         for views in zip(*kinds, strict=True):
             yield from (*views, np.hstack(views))

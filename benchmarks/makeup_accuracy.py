@@ -13,12 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.face_variants import VARIANTS, in_frame
 from cosmofast import Detector
-from cosmofast.datasets.crops import CropSet
-from cosmofast.fitting.folds import person_folds
-from cosmofast.images import read_image
-from cosmofast.progress import bar, quiet
+from cosmofast._imaging.pixels import read_image
+from cosmofast._learning.crops import CropSet
+from cosmofast._learning.folds import leave_people_out
+from cosmofast._support.progress import bar, quiet
+from synthetic.face_variants import VARIANTS, in_frame
 from training.train_makeup import Face, add_set_arguments, list_faces, read_sets, train
 
 FOLDS = 5
@@ -32,7 +32,7 @@ def cross_validate(faces: Sequence[Face], yunet: str | None) -> dict[str, Scores
     """Each face's score under each condition."""
     scores: dict[str, Scores] = collections.defaultdict(lambda: np.full(len(faces), np.nan))
     targets, people = np.array([(face.makeup, face.person) for face in faces]).T
-    for trained, tested in bar(person_folds(targets, people, FOLDS), "folds"):
+    for trained, tested in bar(leave_people_out(targets, people, FOLDS), "folds"):
         model = train([faces[row] for row in trained], quiet)
         finders = {"Haar": Detector(model)} | ({"YuNet": Detector(model, yunet=yunet)} if yunet else {})
         for row in tested:

@@ -10,9 +10,10 @@ from scipy import fft
 from skimage import feature
 
 from cosmofast.blocks import block_bounds
-from cosmofast.lbp import PAPER_OPERATORS
 
 Array = NDArray[Any]
+
+PAPER_OPERATORS = ((8, 1), (8, 2), (16, 2))
 
 
 def local_binary_pattern(image: Array, points: int, radius: float, method: str) -> Array:

@@ -1,5 +1,7 @@
 """Training, prediction, streams and the command line, on generated faces and eyes."""
 
+from __future__ import annotations
+
 import atexit
 import functools
 import itertools
@@ -10,15 +12,13 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image
 
 import cosmofast as cf
-from cosmofast.framing import resize
-from tests.eyes import draw_eye
-from tests.faces import draw_faces, in_frame
+from synthetic.eyes import draw_eye
+from synthetic.faces import draw_faces, in_frame
 
 from .job import OURS, Job, Work, on
 from .library_scheme import LibraryScheme
@@ -35,12 +35,12 @@ def training_set() -> tuple[Array, Array, Array]:
     return np.ascontiguousarray(crops[:, 25:153, 21:149]), targets.astype(int), subjects
 
 
-def _new(scheme: str) -> Any:
+def _new(scheme: str) -> LibraryScheme | cf.CosmeticClassifier:
     return LibraryScheme() if scheme == "library" else cf.CosmeticClassifier(scheme)
 
 
 @functools.cache
-def _fitted(scheme: str) -> Any:
+def _fitted(scheme: str) -> LibraryScheme | cf.CosmeticClassifier:
     return _new(scheme).fit(*training_set())
 
 
@@ -55,12 +55,6 @@ def _predict(scheme: str, count: int = 1) -> Callable[[], Work]:
         return lambda: classifier.predict(next(batches))
 
     return prepare
-
-
-def _unaligned() -> Work:
-    """Only the work that the library-built scheme does too: it has no aligner."""
-    model, crops = _fitted("paper").model_, itertools.cycle(training_set()[0][:16])
-    return lambda: model.margins(resize(next(crops), model.crop_size)).argmax()
 
 
 def _frames(count: int) -> list[Array]:
@@ -106,7 +100,6 @@ def product_jobs() -> Iterator[Job]:
     paper, default, library = map(_predict, ("paper", "joint", "library"))
     eye = on(lambda: draw_eye(np.random.default_rng(0))[0], cf.locate_iris)
     yield Job("predict one crop, paper scheme", {OURS: paper, "library-built": library}, 100, tracked=True)
-    yield Job("one crop, paper scheme without alignment", {OURS: _unaligned, "library-built": library})
     yield Job("predict one crop, default scheme", {OURS: default, "paper scheme": paper}, 1, tracked=True)
     yield Job(
         "predict 100 crops, paper scheme",
@@ -124,8 +117,11 @@ def product_jobs() -> Iterator[Job]:
     yield Job("a streamed frame, 640 x 480", {OURS: _stream, "one crop": default}, 1 / 1.5, tracked=True)
     yield Job("locate_iris, 640 x 480", {OURS: eye, "paper scheme, one crop": paper}, 1 / 2, tracked=True)
     yield Job(
-        "new process: import cosmofast",
-        {OURS: _python("-c", "import cosmofast"), "import numpy": _python("-c", "import numpy")},
+        "new process: import a kernel",
+        {
+            OURS: _python("-c", "from cosmofast import local_binary_pattern"),
+            "import numpy": _python("-c", "import numpy"),
+        },
         1 / 1.5,
     )
     yield Job(

@@ -4,14 +4,14 @@ import argparse
 import itertools
 import time
 from collections.abc import Iterator
-from typing import Any
 
 import cv2
 import numpy as np
 
 import cosmofast as cf
-from cosmofast import alignment
-from cosmofast.schemes.paper_features import CROP_SIZE, FILTERS, normalised_planes, plane_moments
+from cosmofast._face.modality import FACE_1
+from cosmofast._models.paper import PaperHead
+from cosmofast._models.paper_features import CROP_SIZE, FILTERS, normalised_planes, plane_moments
 
 from .peers import Array
 from .product_jobs import training_set
@@ -19,9 +19,9 @@ from .product_jobs import training_set
 MAP = CROP_SIZE**2
 
 
-def stages(picture: Array, head: Any) -> Iterator[tuple[str, int]]:
+def stages(picture: Array, head: PaperHead) -> Iterator[tuple[str, int]]:
     """Do each stage of the paper's scheme, then yield its name and the pixels that it worked on."""
-    crop = alignment.cut_face(picture, alignment.align_crop(picture), CROP_SIZE)
+    crop = FACE_1.locate(picture, cropped=True)[0].crop(picture, CROP_SIZE)
     yield "Align and cut", MAP
     planes = normalised_planes(crop)
     yield "Normalise", 3 * MAP

@@ -8,6 +8,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 import cosmofast as cf
+from cosmofast._ext.build import BUILD
 
 from .job import OURS
 from .kernel_jobs import kernel_jobs
@@ -58,6 +59,6 @@ def test_speed(benchmark, slow_jobs, job, who, turn):
         rounds = max(min(int(SECONDS_A_CONTENDER / seconds), 2000), 1 if seconds > 1 else 3)
         benchmark.group = job.name
         benchmark.pedantic(work, rounds=rounds, warmup_rounds=rounds // 5)
-        benchmark.extra_info.update(who=who, target=job.target, build=cf._ext.BUILD)
+        benchmark.extra_info.update(who=who, target=job.target, build=BUILD)
         if not turn and not job.name.startswith("new process"):
             benchmark.extra_info["peak_bytes"] = peak_bytes(work)

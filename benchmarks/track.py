@@ -73,7 +73,7 @@ def worker(site: Path) -> Iterator["subprocess.Popen[str]"]:
         yield process
 
 
-def ask(process: "subprocess.Popen[str]", job: str) -> Any:
+def ask(process: "subprocess.Popen[str]", job: str) -> float | list[str]:
     print(job, file=process.stdin)
     return json.loads(process.stdout.readline())
 

@@ -8,8 +8,8 @@ from PIL import Image
 
 import cosmofast as cf
 from cosmofast.cli import main
-from tests.eyes import LENSES, draw_eye
-from tests.faces import draw_face, draw_faces
+from synthetic.eyes import LENSES, draw_eye
+from synthetic.faces import draw_face, draw_faces
 
 
 def pytest_configure(config):
@@ -122,4 +122,5 @@ def lens_model(tmp_path_factory, eye_tree):
 @pytest.fixture(scope="session")
 def eyes():
     """A new person's eye for each kind of lens, with its true circles."""
-    return {lens: draw_eye(np.random.default_rng(1), lens, (300, 400), 99) for lens in LENSES}
+    drawn = {lens: draw_eye(np.random.default_rng(1), lens, (300, 400), 99) for lens in LENSES}
+    return {lens: (image, cf.Eye(*map(cf.Circle._make, circles))) for lens, (image, circles) in drawn.items()}

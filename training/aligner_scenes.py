@@ -8,7 +8,8 @@ import skimage.data
 from numpy.random import Generator
 from sklearn.datasets import load_sample_images
 
-from cosmofast.alignment import Landmarks, Pixels, face_size, face_to_image
+from cosmofast._face.geometry import Landmarks, face_size, face_to_image
+from cosmofast._types import Pixels
 
 MIRRORED_ORDER = [1, 0, 2, 4, 3]
 # scikit-image's other photographs are left out, so that the tests can use them as unseen non-faces.

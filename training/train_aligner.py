@@ -1,6 +1,7 @@
-"""Fit the face aligner, cosmofast/data/aligner.npz, in under ten minutes on one core.
+"""Fit a face aligner, such as src/cosmofast/data/face-aligner-1.npz, in under ten minutes on one core.
 
-    python training/train_aligner.py DATA/ymu DATA/fam DATA/mt --others DATA/casia --yunet YUNET.onnx
+    python -m training.train_aligner DATA/ymu DATA/fam DATA/mt --others DATA/casia \\
+        --yunet YUNET.onnx -o NEW.npz
 
 The landmarks are model-labelled: YuNet's, averaged over several views of each face. Every tenth person
 (every tenth file, without subject ids) is left out, and the figures printed at the end are theirs.
@@ -16,15 +17,24 @@ from typing import Any
 
 import cv2
 import numpy as np
-from aligner_scenes import MIRRORED_ORDER, face_scene, other_scene, stock_photographs
 from numpy.random import Generator
 from numpy.typing import NDArray
 from PIL import Image
 from scipy.special import expit
 from tqdm import tqdm
 
-from cosmofast import alignment
-from cosmofast.alignment import MEAN_FACE, WINDOWS, Aligner, Landmarks, Pixels, face_size, face_to_image
+from cosmofast._face.aligner import (
+    MIN_CONFIDENCE,
+    WINDOWS,
+    Cascade,
+    crop_guesses,
+    grey_region,
+    is_plausible,
+    read_window,
+)
+from cosmofast._face.geometry import MEAN_FACE, Landmarks, face_size, face_to_image, place_face
+from cosmofast._types import Pixels
+from training.aligner_scenes import MIRRORED_ORDER, face_scene, other_scene, stock_photographs
 
 Arrays = dict[str, NDArray[Any]]
 Scene = tuple[Pixels, Landmarks]
@@ -81,7 +91,7 @@ def disturb(truth: Landmarks, stage: str, rng: Generator) -> Landmarks:
     centre = to_image[:, 2]
     if stage == "coarse":  # a first guess knows nothing of the face's proportions
         roll = np.arctan2(to_image[1, 0] - to_image[0, 1], to_image[0, 0] + to_image[1, 1])
-        truth = alignment.place_face(centre[0], centre[1], size, np.degrees(roll))
+        truth = place_face(centre[0], centre[1], size, np.degrees(roll))
         jitter *= 2
     turn = np.exp(complex(rng.normal(0, scale), rng.normal(0, angle)))
     moved = (truth - centre) @ np.array([[turn.real, turn.imag], [-turn.imag, turn.real]])
@@ -147,48 +157,46 @@ def fit_network(name: str, inputs: NDArray[np.float32], targets: NDArray[Any], r
 def fit_stage(stage: str, scenes: list[Scene], rng: Generator) -> Arrays:
     inputs, targets = [], []
     for scene, truth in tqdm(scenes, desc=f"sample {stage}", disable=None):
-        region = alignment.grey_region(scene, truth, WINDOWS["coarse" if stage == "coarse" else "middle"])
+        region = grey_region(scene, truth, WINDOWS["coarse" if stage == "coarse" else "middle"])
         for _ in range(GUESSES_A_SCENE):
             guess = disturb(truth, stage, rng)
             if stage == "coarse":
-                region = alignment.grey_region(scene, guess, WINDOWS[stage])
+                region = grey_region(scene, guess, WINDOWS[stage])
             to_image = face_to_image(guess)
-            inputs.append(alignment.read_window(region, to_image, WINDOWS[stage]))
+            inputs.append(read_window(region, to_image, WINDOWS[stage]))
             targets.append(((truth - to_image[:, 2]) @ np.linalg.inv(to_image[:, :2]).T - MEAN_FACE).ravel())
     return fit_network(stage, np.array(inputs), np.array(targets), rng)
 
 
-def fit_verifier(aligner: Aligner, scenes: list[Scene], others: list[Pixels], rng: Generator) -> Arrays:
+def fit_verifier(aligner: Cascade, scenes: list[Scene], others: list[Pixels], rng: Generator) -> Arrays:
     """Learn from where the cascade itself ends up, since it seeks out whatever looks most like a face."""
     inputs, targets = [], []
     for scene, truth in tqdm(scenes, desc="verify faces", disable=None):
         lost = truth + rng.normal(0, 0.7 * face_size(truth), 2)
         for guess in (disturb(truth, "middle", rng), disturb(lost, "coarse", rng)):
             found, descriptor = aligner.settle(scene, guess)
-            if alignment.is_plausible(found, scene.shape) and not RIGHT < error(found, truth) < WRONG:
+            if is_plausible(found, scene.shape) and not RIGHT < error(found, truth) < WRONG:
                 inputs.append(descriptor)
                 targets.append(error(found, truth) <= RIGHT)
     for scene in tqdm(others, desc="verify others", disable=None):
         for _ in range(3):
             x, y = rng.uniform(0.35, 0.65, 2) * len(scene)
-            guess = alignment.place_face(x, y, rng.uniform(0.15, 0.45) * len(scene), rng.normal(0, 15))
+            guess = place_face(x, y, rng.uniform(0.15, 0.45) * len(scene), rng.normal(0, 15))
             found, descriptor = aligner.settle(scene, aligner.approach(scene, guess))
-            if alignment.is_plausible(found, scene.shape):
+            if is_plausible(found, scene.shape):
                 inputs.append(descriptor)
                 targets.append(False)
     return fit_network("verifier", np.array(inputs), np.array(targets)[:, None], rng)
 
 
-def report(aligner: Aligner, faces: list[Scene], rng: Generator) -> None:
+def report(aligner: Cascade, faces: list[Scene], rng: Generator) -> None:
     errors, drifts, refused = [], [], 0
     for image, truth in faces:
-        found, confidence = aligner.refine(
-            image, aligner.approach(image, next(alignment.crop_guesses(image.shape)))
-        )
+        found, confidence = aligner.refine(image, aligner.approach(image, next(crop_guesses(image.shape))))
         again, _ = aligner.refine(image, aligner.approach(image, disturb(truth, "coarse", rng)))
         errors.append(error(found, truth))
         drifts.append(error(again, found))
-        refused += confidence < alignment.MIN_CONFIDENCE
+        refused += confidence < MIN_CONFIDENCE
     print(f"{len(faces)} faces left out of training, {refused} refused at the first guess.")
     for title, values in (("from the labels", errors), ("between two starts", drifts)):
         median, tail = 100 * np.percentile(values, (50, 95))
@@ -205,7 +213,9 @@ def main() -> None:
     )
     parser.add_argument("--yunet", required=True, help="the YuNet ONNX file that labels the landmarks")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("-o", "--output", type=Path, default=alignment.WEIGHTS_FILE)
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, help="a new file: saved models rely on the old ones"
+    )
     args = parser.parse_args()
     rng = np.random.default_rng(args.seed)
 
@@ -229,9 +239,9 @@ def main() -> None:
     for stage in WINDOWS:
         arrays |= fit_stage(stage, scenes, rng)
     others = [other_scene(photographs, non_faces, faces, rng) for _ in range(OTHER_SCENES)]
-    arrays |= fit_verifier(Aligner(arrays), scenes, others, rng)
+    arrays |= fit_verifier(Cascade(arrays), scenes, others, rng)
     np.savez_compressed(args.output, allow_pickle=False, **arrays)
-    report(Aligner(arrays), test, rng)
+    report(Cascade(arrays), test, rng)
 
 
 if __name__ == "__main__":

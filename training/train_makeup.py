@@ -1,6 +1,6 @@
-"""Fit the bundled model, cosmofast/data/makeup.npz, in about a minute on one core.
+"""Fit the bundled model, src/cosmofast/data/makeup.npz, in about a minute on one core.
 
-    python training/train_makeup.py DATA/ymu DATA/fam DATA/mt
+    python -m training.train_makeup DATA/ymu DATA/fam DATA/mt
 
 Each set is a CSV that lists face crops, or a folder of them. Every random choice is seeded.
 """
@@ -17,18 +17,20 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from cosmofast._face.drawing import MOUTH_Y, ovals
+from cosmofast._learning.crops import CropSet, cut_samples
+from cosmofast._learning.joint import fit_joint
+from cosmofast._learning.learner import Learner
+from cosmofast._learning.train import train_model
+from cosmofast._models.joint import JOINT
+from cosmofast._models.modalities import MODALITIES
+from cosmofast._models.model import Model
+from cosmofast._models.model_file import BUNDLED, save_model
+from cosmofast._support.progress import Progress, bar
+from cosmofast._types import Pixels
 from cosmofast.datasets import load_samples
-from cosmofast.datasets.crops import CropSet, cut_samples
-from cosmofast.fitting.face_drawing import MOUTH_Y, ovals
-from cosmofast.fitting.joint import fit_joint
-from cosmofast.fitting.train import train_model
-from cosmofast.framing import Cutter
-from cosmofast.images import Pixels
-from cosmofast.model import Model
-from cosmofast.model_file import BUNDLED, save_model
-from cosmofast.progress import Progress, bar
-from cosmofast.schemes.joint import JointHead
 
+RECIPE = JOINT.recipe(MODALITIES["face"])
 SET_WEIGHTS = {"ymu": 1.0, "fam": 0.6, "mt": 0.8}  # by how far each set's labels can be trusted
 # The sets have few faces with lipstick alone, so some bare faces are given it.
 PAINTED_SHARE = 0.05  # of the makeup class's weight
@@ -54,12 +56,11 @@ def add_set_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def read_sets(arguments: argparse.Namespace) -> dict[str, CropSet]:
-    cutter = Cutter("face", JointHead.crop_size("face"))
     sets = {}
     for name in SET_WEIGHTS:
         path = getattr(arguments, name)
         samples = load_samples(path / "labels.csv" if (path / "labels.csv").is_file() else path)
-        sets[name] = cut_samples(samples, cutter, cropped=True, planes=3, progress=bar)
+        sets[name] = cut_samples(samples, RECIPE, cropped=True, planes=3, progress=bar)
     return sets
 
 
@@ -112,9 +113,8 @@ def train(faces: Sequence[Face], progress: Progress = bar) -> Model:
         [face.crop for face in everyone],
         ["makeup" if face.makeup else "no_makeup" for face in everyone],
         [face.person for face in everyone],
-        functools.partial(fit_joint, importance=weights),
-        "face",
-        aligned=True,
+        Learner(JOINT, functools.partial(fit_joint, importance=weights)),
+        RECIPE,
         progress=progress,
     )
 

@@ -6,13 +6,14 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from cosmofast.cli.data import modality_of, report_refusals
+from cosmofast._learning.train import checked_classes
+from cosmofast._models.modalities import MODALITIES
+from cosmofast._support.progress import bar
+from cosmofast.cli.data import report_refusals
 from cosmofast.cli.terminal import FAILED, say
-from cosmofast.datasets import DataError, load_samples
-from cosmofast.fitting.labels import clean_index
-from cosmofast.fitting.train import checked_classes
-from cosmofast.model import MODALITIES
-from cosmofast.progress import bar
+from cosmofast.datasets import load_samples
+from cosmofast.datasets.labels import clean_index
+from cosmofast.errors import DataError
 
 from .markdown import markdown
 from .measure import measure
@@ -25,7 +26,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     add = parser.add_argument
     add("data", metavar="DATA", help="a folder of class folders, a CSV, or an unpacked YMU or IIIT-Delhi set")
     add("--cropped", action="store_true", help="each image is already the face or iris")
-    add("--modality", choices=MODALITIES, help="default: iris for lens labels, face for others")
+    add("--modality", choices=MODALITIES, help="default: what is found in most images")
     add("--clean-label", metavar="LABEL", help="the class without a cosmetic, if its name does not say")
     add("--splits", type=int, default=10, metavar="N", help="half-and-half splits (default: 10)")
     add("--rows", nargs="+", choices=METHODS, metavar="ROW", help=f"only some of: {', '.join(METHODS)}")
@@ -42,8 +43,8 @@ def run(arguments: argparse.Namespace) -> int:
     clean = clean_index(labels, arguments.clean_label)
     if clean is None:
         raise DataError(f"which of {labels} is the class without a cosmetic? Name it with --clean-label")
-    modality = modality_of(arguments, samples)
-    crops = cut_for_each_scheme(samples, modality, arguments.cropped)
+    crops = cut_for_each_scheme(samples, arguments.modality, arguments.cropped)
+    modality = crops["paper"].recipe.modality.name
     status = report_refusals(crops["paper"].refused)
     if not crops["paper"].has_subjects:
         say("without subject ids the split is by image, which flatters every row if people recur")
@@ -69,7 +70,7 @@ def _outcome(task: Task | Skipped, keys: list[str]) -> dict[str, Any]:
         "skipped": None,
         "images": len(data.samples),
         "subjects": len(set(data.people)) if data.has_subjects else None,
-        "aligned": data.cutter.aligned,
+        "aligned": data.recipe.aligned,
         "splits": len(task.splits),
         "rows": {key: measure(METHODS[key], task) for key in bar(keys, task.title)},
     }

@@ -3,27 +3,28 @@
 import functools
 import itertools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.cross_decomposition import CCA, PLSRegression
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics.pairwise import euclidean_distances
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler, label_binarize
 from sklearn.svm import SVC
 
-from cosmofast.fitting.folds import Indices, person_folds
-from cosmofast.fitting.paper import component_count
-from cosmofast.schemes.paper import GAMMA
+from cosmofast._learning.folds import leave_people_out
+from cosmofast._learning.paper import component_count
+from cosmofast._models.paper import GAMMA
+from cosmofast._types import Array, Indices
 
-Array = NDArray[Any]
 Families = Sequence[Array]  # each is (crops, features)
 Margins = Callable[[Families], Array]  # gives (crops, classes); the largest wins
 Classifier = Callable[[Families, Indices, Indices], Margins]  # takes features, targets and people
+
+Setting = TypeVar("Setting")
 
 FOLDS = 3
 # Of equally good settings the first is chosen, so each list starts with a usual one.
@@ -53,12 +54,12 @@ def svm(families: Families, targets: Indices, people: Indices) -> Margins:
     joiners = [_joiner(families, [standardised] * len(families)) for standardised in (True, False)]
     distances = {join: euclidean_distances(join(families), squared=True) for join in joiners}
 
-    def machine(setting: Any, train: Indices) -> SVC:
+    def machine(setting: tuple, train: Indices) -> SVC:
         join, gamma, penalty = setting
         kernel = np.exp(-gamma * distances[join][np.ix_(train, train)])
         return SVC(C=penalty, kernel="precomputed").fit(kernel, targets[train])
 
-    def held_out(setting: Any, train: Indices, test: Indices) -> Array:
+    def held_out(setting: Setting, train: Indices, test: Indices) -> Array:
         join, gamma, _ = setting
         return _margins(machine(setting, train), np.exp(-gamma * distances[join][np.ix_(test, train)]))
 
@@ -116,34 +117,34 @@ def _joiner(families: Families, standardised: Sequence[bool]) -> Callable[[Famil
     return lambda new: (np.hstack(new) - mean) * scale
 
 
-def _margins(estimator: Any, rows: Array) -> Array:
+def _margins(estimator: Pipeline | SVC | RidgeClassifier, rows: Array) -> Array:
     decisions = estimator.decision_function(rows)
     return np.outer(decisions, (-1, 1)) if decisions.ndim == 1 else decisions
 
 
 def _best(
-    settings: Sequence[Any],
-    held_out: Callable[[Any, Indices, Indices], Array],
+    settings: Sequence[Setting],
+    held_out: Callable[[Setting, Indices, Indices], Array],
     targets: Indices,
     people: Indices,
-) -> Any:
+) -> Setting:
     """The setting that is most often right on people left out."""
-    folds = person_folds(targets, people, FOLDS)
+    folds = leave_people_out(targets, people, FOLDS)
 
-    def right(setting: Any) -> int:
+    def right(setting: Setting) -> int:
         return sum(np.sum(held_out(setting, *fold).argmax(axis=1) == targets[fold[1]]) for fold in folds)
 
     return max(settings, key=right)
 
 
 def _tuned(
-    fit: Callable[[Any, Families, Indices], Margins],
-    settings: Sequence[Any],
+    fit: Callable[[Setting, Families, Indices], Margins],
+    settings: Sequence[Setting],
     families: Families,
     targets: Indices,
     people: Indices,
 ) -> Margins:
-    def held_out(setting: Any, train: Indices, test: Indices) -> Array:
+    def held_out(setting: Setting, train: Indices, test: Indices) -> Array:
         return fit(setting, take(families, train), targets[train])(take(families, test))
 
     return fit(_best(settings, held_out, targets, people), families, targets)

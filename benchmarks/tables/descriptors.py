@@ -16,8 +16,9 @@ from scipy import fft
 from skimage import feature, filters
 
 from benchmarks.peers import local_binary_pattern
-from cosmofast.framing import resize
-from cosmofast.images import Pixels, to_grey
+from cosmofast._imaging.colour import to_grey
+from cosmofast._imaging.resampling import resize
+from cosmofast._types import Pixels
 
 Array = NDArray[Any]
 

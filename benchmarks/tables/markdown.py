@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cosmofast.text import printable
+from cosmofast._support.text import printable
 
 from .methods import FEATURE_ROWS, RIVAL_ROWS
 

@@ -10,11 +10,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from cosmofast import set_num_threads
-from cosmofast.evaluation import RATES, Trial, rates, split_fitters, train_on
-from cosmofast.fitting.folds import Indices
-from cosmofast.images import Pixels
+from cosmofast._learning.evaluation import RATES, Trial, rates, split_learners, train_on
+from cosmofast._learning.train import learner_named
+from cosmofast._types import Array, Indices, Pixels
 
-from .classifiers import Array, take
+from .classifiers import take
 from .methods import Baseline, Method
 from .tasks import Task
 
@@ -48,16 +48,16 @@ def measure(method: Method, task: Task) -> dict[str, Any]:
 def _scheme(scheme: str, task: Task) -> Iterator[Fitted]:
     data = task.crops[scheme]
     clean_label = data.labels[task.targets == task.clean][0]
-    fitter_for = split_fitters(data, scheme)
+    learner_for = split_learners(data, learner_named(scheme))
 
     def fit(train: Indices, test: Indices) -> Fitted:
-        model = train_on(data, train, fitter_for(train), clean_label)
+        model = train_on(data, train, learner_for(train), clean_label)
 
         def margins(crops: Sequence[Pixels]) -> Array:
             return np.array([model.margins(crop) for crop in crops])
 
         tested = margins([data.crops[row] for row in test])
-        return Fitted(Trial(test, task.targets[test], model.choices(tested), model.scores(tested)), margins)
+        return Fitted(Trial(test, task.targets[test], *model.decide(tested)), margins)
 
     return (fit(*split) for split in task.splits)
 

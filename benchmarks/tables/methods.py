@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cosmofast import CosmeticFeatures
-from cosmofast.batches import parallel_map
-from cosmofast.images import Pixels
+from cosmofast._support.batches import parallel_map
+from cosmofast._types import Array, Pixels
 
 from . import classifiers, descriptors
-from .classifiers import Array, Classifier, Families
+from .classifiers import Classifier, Families
 
 COSMETICS = ("makeup", "soft", "textured")
 

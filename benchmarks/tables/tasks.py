@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cosmofast.datasets import DataError, Sample
-from cosmofast.datasets.crops import CropSet, cut_samples, cutter_for
-from cosmofast.evaluation import half_splits
-from cosmofast.fitting.folds import Indices
-from cosmofast.fitting.train import stacked
-from cosmofast.progress import bar
-from cosmofast.schemes import HEADS
+from cosmofast._learning.crops import CropSet, cut_samples, recipe_for
+from cosmofast._learning.evaluation import half_splits
+from cosmofast._learning.train import stacked
+from cosmofast._models.schemes import SCHEMES
+from cosmofast._support.progress import bar
+from cosmofast._types import Indices
+from cosmofast.datasets import Sample
+from cosmofast.errors import DataError
 
 PEOPLE = 100
 IMAGES_A_CLASS = 2
@@ -39,25 +40,23 @@ class Skipped(NamedTuple):
     reason: str
 
 
-def cut_for_each_scheme(samples: Sequence[Sample], modality: str, cropped: bool) -> dict[str, CropSet]:
+def cut_for_each_scheme(samples: Sequence[Sample], modality: str | None, cropped: bool) -> dict[str, CropSet]:
     """An image refused at one size is left out of all, so that every row is tested on the same images."""
     sets = {
-        scheme: cut_samples(
-            samples, cutter_for(samples, modality, head.crop_size(modality), cropped), cropped, progress=bar
-        )
-        for scheme, head in HEADS.items()
+        name: cut_samples(samples, recipe_for(samples, scheme, modality, cropped), cropped, progress=bar)
+        for name, scheme in SCHEMES.items()
     }
     refused = {sample: reason for data in sets.values() for sample, reason in data.refused}
     for scheme, data in sets.items():
         kept = _subset(data, np.flatnonzero([sample not in refused for sample in data.samples]))
-        crops = list(stacked(kept.crops, modality, kept.cutter.aligned))
+        crops = list(stacked(kept.crops, kept.recipe))
         sets[scheme] = dataclasses.replace(kept, crops=crops, refused=list(refused.items()))
     return sets
 
 
 def _subset(data: CropSet, rows: Indices) -> CropSet:
     samples, crops = [data.samples[row] for row in rows], [data.crops[row] for row in rows]
-    return CropSet(data.cutter, samples, crops, data.digests[rows], data.refused)
+    return CropSet(data.recipe, samples, crops, data.digests[rows], data.refused)
 
 
 def make_task(title: str, cosmetic: str, crops: dict[str, CropSet], clean: str, splits: int) -> Task:

@@ -11,7 +11,8 @@ import pytest
 from PIL import Image
 
 from cosmofast.cli.results_file import ResultsFile
-from tests.faces import in_frame
+from synthetic.faces import in_frame
+from tests.processes import run_python
 
 needs_posix_names = pytest.mark.skipif(os.name != "posix", reason="such file names are not allowed here")
 
@@ -118,3 +119,37 @@ def test_annotation_marks_the_face_and_spares_the_original(detect, tmp_path, pai
     assert change[y + 6 : y + height - 6, x + 6 : x + width - 6].max() > 40
     assert change[y + height + 6 :].mean() < 3
     assert (tmp_path / "a.jpg").read_bytes() == original
+
+
+def test_records_carry_the_field_to_gate_on_and_the_reason(detect, photos, tmp_path):
+    paths = photos / "0.jpg", photos / "more/1.jpg", photos / "3 empty.jpg"
+    records = detect(*paths, "--json").records
+    assert list(records[0]) == ["path", "label", "score", "box", "error", "count", "clean", "reason"]
+    assert [(each["clean"], each["reason"]) for each in records] == [
+        (True, None),
+        (False, None),
+        (False, "unreadable"),
+    ]
+    detect(*paths, "-o", tmp_path / "results.csv")
+    with open(tmp_path / "results.csv", newline="") as file:
+        rows = [row[9:] for row in csv.reader(file)]
+    assert rows == [
+        ["frame", "clean", "reason"],
+        ["", "true", ""],
+        ["", "false", ""],
+        ["", "false", "unreadable"],
+    ]
+
+
+def test_a_wrong_build_is_one_line():
+    run = run_python(
+        "import sys, cosmofast.cli; sys.exit(cosmofast.cli.main())", "demo", COSMOFAST_BUILD="mmx"
+    )
+    assert (run.returncode, run.stderr.count("\n"), "COSMOFAST_BUILD is 'mmx'" in run.stderr) == (2, 1, True)
+
+
+def test_a_folder_named_like_the_package_does_not_hide_it(tmp_path):
+    (tmp_path / "cosmofast").mkdir()
+    (tmp_path / "script.py").write_text("import cosmofast; cosmofast.Detector")
+    run = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr

@@ -1,12 +1,15 @@
 import html.parser
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
 
 import cosmofast as cf
+from cosmofast._imaging.pixels import read_image
+from cosmofast.datasets import load_samples
 
 
 @pytest.fixture
@@ -91,3 +94,49 @@ def test_errors_are_one_line(cli, face_table, tmp_path):
 def test_demo(cli):
     run = cli("demo")
     assert (run.status, "makeup (score" in run.out, " ms " in run.out) == (0, True, True)
+
+
+@pytest.mark.parametrize("options", [["--cropped"], []])
+@pytest.mark.parametrize("names", [("no_lens", "lens"), ("0", "1"), ("no_makeup", "makeup")])
+def test_the_pictures_say_what_a_set_shows(cli, eye_tree, tmp_path, bare, names, options):
+    for name, kind in zip(names, ("Normal", "Colored"), strict=True):
+        (tmp_path / "eyes" / name).mkdir(parents=True)
+        for person in "123":
+            shutil.copy(
+                next(eye_tree.glob(f"Cogent*/{person}/{kind}/*.bmp")),
+                tmp_path / "eyes" / name / f"{person}.bmp",
+            )
+    assert cli("train", tmp_path / "eyes", *options, "-o", tmp_path / "model.npz").status == 0
+    detector = cf.Detector.load(tmp_path / "model.npz")
+    assert (detector.model.modality, detector.model.aligned) == ("iris", True)
+    assert detector.detect(bare, "rgb").reason == "not_found"
+    paths, labels, _, _ = zip(*load_samples(tmp_path / "eyes"), strict=True)
+    assert_array_equal(
+        cf.CosmeticClassifier().fit(paths, labels).model_.head.arrays["centre"],
+        detector.model.head.arrays["centre"],
+    )
+
+
+def test_faces_stay_faces_under_a_lenss_label(cli, table):
+    table.write_text(table.read_text().replace(",makeup,", ",soft,"))
+    assert cli("evaluate", table, "--splits", 1, "--json").records[0]["modality"] == "face"
+
+
+@pytest.mark.parametrize("load", [str, Image.open, read_image], ids=["paths", "pillow", "arrays"])
+def test_a_model_from_python_is_not_tested_on_its_training_pictures(cli, face_table, tmp_path, load):
+    paths, labels, _, _ = zip(*load_samples(face_table)[:8], strict=True)
+    cf.CosmeticClassifier().fit(list(map(load, paths)), labels).save(tmp_path / "model.npz")
+    run = cli("evaluate", face_table, "--model", tmp_path / "model.npz")
+    assert (run.status, "8 of the images show people that the model was trained on" in run.err) == (2, True)
+
+
+def test_a_model_from_python_is_not_tested_on_its_training_people(cli, table, tmp_path):
+    paths, labels, people, _ = zip(*load_samples(table)[:16:2], strict=True)
+    cf.CosmeticClassifier().fit(paths, labels, list(map(int, people))).save(tmp_path / "model.npz")
+    assert "16 of the images" in cli("evaluate", table, "--model", tmp_path / "model.npz").err
+
+
+def test_grey_files_are_recognised_though_a_reader_gave_them_three_channels(cli, eye_tree, tmp_path):
+    paths, labels, _, _ = zip(*load_samples(eye_tree)[:6], strict=True)
+    cf.CosmeticClassifier().fit(list(map(cv2.imread, paths)), labels).save(tmp_path / "model.npz")
+    assert "6 of the images" in cli("evaluate", eye_tree, "--model", tmp_path / "model.npz").err

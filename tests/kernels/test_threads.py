@@ -6,8 +6,8 @@ from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_limits
 
 import cosmofast as cf
-from cosmofast import threads
 from cosmofast._ext import runtime
+from cosmofast._kernels import threads
 from tests.processes import run_python
 
 needs_openmp = pytest.mark.skipif(not runtime.has_openmp(), reason="built without OpenMP")
@@ -91,6 +91,6 @@ print(os.wait()[1], (cf.lbp_histograms(image) == expected).all())
 
 
 def test_a_build_can_be_forced():
-    code = "from cosmofast._ext import kernels; print(kernels.__name__)"
+    code = "from cosmofast._ext.build import kernels; print(kernels.__name__)"
     assert run_python(code, COSMOFAST_BUILD="baseline").stdout == "cosmofast._ext.baseline\n"
     assert "this processor runs only" in run_python(code, COSMOFAST_BUILD="mmx").stderr

@@ -1,48 +1,71 @@
-"""Add the files of a new format version: python -m tests.models.make"""
+"""Add the files that the installed cosmofast's format version lacks: python -m tests.models.make
+
+It uses public names only, so that any released commit can run it, and replaces no model.
+"""
 
 import json
+import tempfile
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
 import cosmofast as cf
-from cosmofast.model_file import FORMAT_VERSION
-from tests.eyes import LENSES, draw_eye
-from tests.faces import draw_faces
+from synthetic.eyes import LENSES, draw_eye
+from synthetic.faces import draw_faces
 
 
-def thin(path):
-    """Keep a twentieth of the paper scheme's megabyte of block weights, and compress the file."""
-    with np.load(path) as file:
-        arrays = dict(file)
-    if "head.block_weights" in arrays:
-        weights = arrays["head.block_weights"]
-        weights[np.abs(weights) < np.quantile(np.abs(weights), 0.95, axis=-1, keepdims=True)] = 0
-    np.savez_compressed(path, **arrays)
-
-
-def main():
-    folder, rng = Path(__file__).with_name(f"version{FORMAT_VERSION}"), np.random.default_rng(0)
-    folder.mkdir()
+def training_sets():
+    """Pictures, labels and people. The last person's pictures are for the test."""
+    rng = np.random.default_rng(0)
     eyes = [
         (draw_eye(rng, lens, (200, 260), person)[0], lens, person) for person in range(7) for lens in LENSES
     ]
-    sets = {"face": draw_faces(range(7), shots=1), "iris": list(zip(*eyes, strict=True))}
-    expected = {}
-    for modality, scheme in [("face", "joint"), ("face", "paper"), ("iris", "joint")]:
-        pictures, labels, people = sets[modality]
-        trained, name = people.index(6) if modality == "iris" else -2, f"{modality}-{scheme}.npz"
-        cf.CosmeticClassifier(scheme).fit(pictures[:trained], labels[:trained], people[:trained]).save(
-            folder / name
-        )
-        thin(folder / name)
-        expected[name] = {}
-        for picture, label in zip(pictures[trained:], labels[trained:], strict=True):
-            Image.fromarray(picture).save(folder / f"{label}.png")
-            result = cf.Detector.load(folder / name).detect(folder / f"{label}.png", cropped=True)
-            expected[name][f"{label}.png"] = result.label, round(result.score, 6)
-    (folder / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")
+    faces, labels, people = draw_faces(range(7), shots=1)
+    return {
+        "face": (faces, labels, people),
+        "grey-face": (np.array([cv2.cvtColor(face, cv2.COLOR_RGB2GRAY) for face in faces]), labels, people),
+        "framed": (faces[:, 50:85], labels, people),
+        "iris": tuple(map(np.array, zip(*eyes, strict=True))),
+    }
+
+
+def thinned_arrays(classifier):
+    """With a twentieth of the paper scheme's megabyte of block weights, so that the file compresses."""
+    with tempfile.TemporaryDirectory() as folder:
+        classifier.save(Path(folder, "model.npz"))
+        with np.load(Path(folder, "model.npz")) as file:
+            arrays = dict(file)
+    if "head.block_weights" in arrays:
+        weights = arrays["head.block_weights"]
+        weights[np.abs(weights) < np.quantile(np.abs(weights), 0.95, axis=-1, keepdims=True)] = 0
+    return arrays
+
+
+def main():
+    sets, pictures_folder = training_sets(), Path(__file__).with_name("version1")
+    for name in ("face-joint", "face-paper", "grey-face-joint", "framed-joint", "iris-joint", "iris-paper"):
+        kind, _, scheme = name.rpartition("-")
+        pictures, labels, people = sets[kind]
+        trained = people < people.max()
+        arrays = thinned_arrays(cf.CosmeticClassifier(scheme).fit(*(each[trained] for each in sets[kind])))
+        model = Path(__file__).with_name(f"version{arrays['format_version']}") / f"{name}.npz"
+        model.parent.mkdir(exist_ok=True)
+        if not model.exists():
+            np.savez_compressed(model, **arrays)
+
+        listing = model.with_name("expected.json")
+        expected = json.loads(listing.read_text()) if listing.exists() else {}
+        for picture, label in zip(pictures[~trained], labels[~trained], strict=True):
+            image = pictures_folder / f"{'framed-' * (kind == 'framed')}{label}.png"
+            if not image.exists():
+                Image.fromarray(picture).save(image)
+            result, _, detection = cf.Detector.load(model).inspect(image, cropped=True)
+            expected.setdefault(model.name, {}).setdefault(image.name, (result.label, round(result.score, 6)))
+        listing.write_text(json.dumps(expected, indent=1) + "\n")
+        if not (crop := model.with_suffix(".crop.png")).exists():  # of the last picture
+            Image.fromarray(detection.crop).save(crop)
 
 
 if __name__ == "__main__":

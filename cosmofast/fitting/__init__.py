@@ -1,1 +1,0 @@
-"""Fitting the schemes with scikit-learn, and folding the result into plain arrays."""

@@ -1,0 +1,1 @@
+"""From a frame to a verdict. Nothing here imports scikit-learn."""

@@ -1,0 +1,42 @@
+"""Locating an iris without judging it."""
+
+from .._imaging.pixels import ImageSource, as_pixels
+from .._iris.locator import find_eye
+from .._models.modalities import IRIS_1
+from .._types import Eye
+
+
+def locate_iris(image: ImageSource, channel_order: str | None = None) -> Eye | None:
+    """Find the pupil and the iris in a picture of one open eye.
+
+    Parameters
+    ----------
+    image : path, Pillow image or array
+        Near-infrared or colour, roughly upright. The iris's radius must be at least 20 pixels and 7% of
+        the shorter side.
+    channel_order : {"rgb", "bgr"}, optional
+        Accepted for symmetry with `Detector.detect`; the answer is the same for both orders.
+
+    Returns
+    -------
+    Eye or None
+        The two circles, or None if the picture shows no open eye.
+
+    Raises
+    ------
+    ~cosmofast.errors.ImageError
+        If the image cannot be read.
+
+    References
+    ----------
+    J. Daugman, "High confidence visual recognition of persons by a test of statistical independence",
+    IEEE Transactions on Pattern Analysis and Machine Intelligence 15(11), 1993.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> locate_iris(np.zeros((480, 640), np.uint8)) is None
+    True
+    """
+    pixels = as_pixels(image, "rgb" if channel_order in (None, "bgr") else channel_order)
+    return find_eye(pixels, IRIS_1.sees_face)

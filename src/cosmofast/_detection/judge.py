@@ -1,0 +1,40 @@
+"""The steps from an image to a verdict, which stills and streams share."""
+
+import math
+import os
+
+from .._imaging.pixels import ImageSource, as_pixels, is_pillow_image
+from .._models.model import Model
+from .._types import Doubles, FilePath, Pixels
+from ..errors import ImageError, Reason, Refusal
+from .cropping import Cropper, Detection
+from .result import Result
+
+
+class Judge:
+    def __init__(self, model: Model, threshold: float | None, yunet: FilePath | None) -> None:
+        self.model, self.threshold = model, threshold
+        self.cropper = Cropper(model.recipe.with_yunet(yunet))
+
+    def margins(self, detection: Detection) -> Doubles:
+        """Raises Refusal if the crop is too poor for this model."""
+        self.cropper.check(detection, needs_colour=self.model.planes == 3)
+        return self.model.margins(detection.crop)
+
+    def verdict(self, margins: Doubles, detection: Detection) -> Result:
+        choices, scores = self.model.decide(margins, self.threshold)
+        choice, score = int(choices), float(scores)
+        if not math.isfinite(score):
+            raise Refusal(Reason.NO_SCORE, "the model gave no finite score")
+        clean = self.model.clean_is_known and choice == self.model.clean
+        return Result(self.model.labels.item(choice), score, detection.box, None, detection.count, clean)
+
+
+def read_or_refuse(image: ImageSource, channel_order: str | None) -> Pixels:
+    """A bad file is the world's fault, and raises Refusal. A bad array is the program's: ImageError."""
+    try:
+        return as_pixels(image, channel_order)
+    except ImageError as error:
+        if isinstance(image, str | os.PathLike) or is_pillow_image(image):
+            raise Refusal(Reason.UNREADABLE, str(error)) from error
+        raise

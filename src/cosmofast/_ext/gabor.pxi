@@ -1,0 +1,190 @@
+# Magnitudes of an image's responses to a bank of filters, each a radial times an angular part.
+#
+# A plane is kept as groups of LANES lines. The last group overlaps the one before it, so no side
+# needs padding, but each needs LANES pixels. Between the two directions the plane is transposed;
+# the spectrum stays transposed, so a response takes one transposition and not two.
+
+from libc.stdint cimport uint8_t
+from libc.string cimport memset
+
+from .simd cimport LANES, floats, load_quads, vfloat, zip_high, zip_low
+
+VECTOR_LANES = LANES
+
+cdef struct GaborJob:
+    const float* images
+    float* out
+    const Plan* down
+    const Plan* across
+    const vfloat* radial  # by scale, group of rows and column
+    const vfloat* angular
+    const uint8_t* live  # by filter and group of rows: does it pass anything?
+    Py_ssize_t scales, orientations
+    Complex* spectra  # by image, if threads share images; else NULL
+
+cdef struct Workspace:
+    Complex* spectrum
+    Complex* plane
+    Complex* line
+    Complex* work
+
+
+cdef inline Py_ssize_t spectrum_length(const GaborJob* job) noexcept nogil:
+    return parts(job.down.side, LANES) * job.across.side
+
+
+cdef Workspace make_workspace(const GaborJob* job, char** scratch) noexcept nogil:
+    cdef Py_ssize_t height = job.down.side, width = job.across.side
+    cdef Workspace space
+    space.line = <Complex*>take(scratch, max(height, width) * sizeof(Complex))
+    space.work = <Complex*>take(scratch, 2 * max(job.down.length, job.across.length) * sizeof(Complex))
+    space.plane = <Complex*>take(
+        scratch, parts(width, LANES) * group_stride(height) * sizeof(Complex)
+    )
+    space.spectrum = <Complex*>take(
+        scratch, spectrum_length(job) * sizeof(Complex) if job.spectra == NULL else 0
+    )
+    return space
+
+
+cdef inline Py_ssize_t group_stride(Py_ssize_t length) noexcept nogil:
+    """Odd, so that the groups of a power-of-two image fall in different cache sets."""
+    return length | 1
+
+
+cdef inline Py_ssize_t group_start(Py_ssize_t group, Py_ssize_t length) noexcept nogil:
+    return min(group * LANES, length - LANES)
+
+
+cdef inline void transpose_square(const vfloat* source, vfloat* out) noexcept nogil:
+    """Transpose LANES vectors that lie two apart, as the parts of Complex values do."""
+    cdef vfloat[4] rows
+    cdef vfloat a, b, c, d
+    cdef Py_ssize_t quad, k
+    for quad in range(LANES // 4):
+        for k in range(4):  # loading by quads does the slowest shuffle for free
+            rows[k] = load_quads(<const float*>(source + 2 * k) + 4 * quad, 8 * LANES)
+        a, b = zip_low(rows[0], rows[2]), zip_low(rows[1], rows[3])
+        c, d = zip_high(rows[0], rows[2]), zip_high(rows[1], rows[3])
+        out[8 * quad], out[8 * quad + 2] = zip_low(a, b), zip_high(a, b)
+        out[8 * quad + 4], out[8 * quad + 6] = zip_low(c, d), zip_high(c, d)
+
+
+cdef void transpose_group(
+    const Complex* line, Py_ssize_t length, Complex* out, Py_ssize_t stride
+) noexcept nogil:
+    cdef Py_ssize_t group
+    cdef const vfloat* source
+    for group in range(parts(length, LANES)):
+        source = <const vfloat*>(line + group_start(group, length))
+        transpose_square(source, <vfloat*>(out + group * stride))
+        transpose_square(source + 1, <vfloat*>(out + group * stride) + 1)
+
+
+cdef void find_spectrum(const GaborJob* job, Py_ssize_t index, Workspace space) noexcept nogil:
+    cdef Py_ssize_t height = job.down.side, width = job.across.side, group, start, i
+    cdef const float* image = job.images + index * height * width
+    cdef Complex* line
+    for group in range(parts(width, LANES)):
+        start = group_start(group, width)
+        for i in range(height):  # the filters ignore a constant, but its rounding errors would show
+            store_complex(space.line + i, Complex(
+                (<const vfloat*>(image + i * width + start))[0] - floats(image[0]), floats(0)
+            ))
+        transform_lines(job.down, Ends(space.line, NULL, NULL, space.line, NULL, 0), space.work)
+        transpose_group(space.line, height, space.spectrum + start, width)
+    for group in range(parts(height, LANES)):
+        line = space.spectrum + group * width
+        transform_lines(job.across, Ends(line, NULL, NULL, line, NULL, 0), space.work)
+        for i in range(width):  # a real image's forward transform is its inverse one's conjugate
+            line[i].im = -line[i].im
+
+
+cdef void respond(const GaborJob* job, Py_ssize_t index, Workspace space) noexcept nogil:
+    """Write the response with this index, counted over images and filters."""
+    cdef Py_ssize_t height = job.down.side, width = job.across.side
+    cdef Py_ssize_t groups = parts(height, LANES), stride = group_stride(height)
+    cdef Py_ssize_t filter_index = index % (job.scales * job.orientations), group, other
+    cdef const vfloat* radial = job.radial + filter_index // job.orientations * groups * width
+    cdef const vfloat* angular = job.angular + filter_index % job.orientations * groups * width
+    cdef float* out = job.out + index * height * width
+    cdef Complex* lines
+    for group in range(groups):
+        lines = space.plane + group_start(group, height)
+        if not job.live[filter_index * groups + group]:
+            for other in range(parts(width, LANES)):
+                memset(lines + other * stride, 0, LANES * sizeof(Complex))
+            continue
+        transform_lines(job.across, Ends(
+            space.spectrum + group * width, radial + group * width, angular + group * width,
+            space.line, NULL, 0,
+        ), space.work)
+        transpose_group(space.line, width, lines, stride)
+    for group in range(parts(width, LANES)):
+        transform_lines(job.down, Ends(
+            space.plane + group * stride, NULL, NULL, NULL,
+            <char*>(out + group_start(group, width)), width * sizeof(float),
+        ), space.work)
+
+
+cdef void filter_image(
+    const void* shared, Py_ssize_t image, int _thread, char* scratch
+) noexcept nogil:
+    cdef const GaborJob* job = <const GaborJob*>shared
+    cdef Workspace space = make_workspace(job, &scratch)
+    cdef Py_ssize_t filters = job.scales * job.orientations, index
+    if job.spectra != NULL:
+        space.spectrum = job.spectra + image * spectrum_length(job)
+    find_spectrum(job, image, space)
+    if job.spectra == NULL:
+        for index in range(image * filters, (image + 1) * filters):
+            respond(job, index, space)
+
+
+cdef void respond_to_shared_spectrum(
+    const void* shared, Py_ssize_t index, int _thread, char* scratch
+) noexcept nogil:
+    cdef const GaborJob* job = <const GaborJob*>shared
+    cdef Workspace space = make_workspace(job, &scratch)
+    space.spectrum = job.spectra + index // (job.scales * job.orientations) * spectrum_length(job)
+    respond(job, index, space)
+
+
+cdef class Bank:
+    """The filters for one size of image; see `cosmofast._kernels.gabor`."""
+
+    cdef GaborJob job
+    cdef object arrays
+
+    def __init__(
+        self,
+        Transform down not None,
+        Transform across not None,
+        const float[:, :, :, ::1] radial not None,
+        const float[:, :, :, ::1] angular not None,
+        const uint8_t[:, ::1] live not None,
+    ):
+        self.arrays = down, across, radial, angular, live
+        self.job = GaborJob(
+            NULL, NULL, &down.plan, &across.plan, <const vfloat*>&radial[0, 0, 0, 0],
+            <const vfloat*>&angular[0, 0, 0, 0], &live[0, 0], radial.shape[0], angular.shape[0], NULL,
+        )
+
+
+def log_gabor(
+    const float[:, :, ::1] images not None, Bank bank not None, float[::1] out not None, int threads,
+    bint share_images,
+):
+    """Fill `out`, flat (n, filters, H, W), from (n, H, W) images."""
+    cdef GaborJob job = bank.job
+    cdef Py_ssize_t count = images.shape[0]
+    cdef char* size = NULL
+    cdef bytes spectra
+    job.images, job.out = &images[0, 0, 0], &out[0]
+    if share_images:
+        spectra = allocate(count * spectrum_length(&job) * sizeof(Complex))
+        job.spectra = <Complex*>aligned(spectra)
+    make_workspace(&job, &size)
+    run(filter_image, &job, count, threads, <size_t>size)
+    if share_images:
+        run(respond_to_shared_spectrum, &job, count * job.scales * job.orientations, threads, <size_t>size)

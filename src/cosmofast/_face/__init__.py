@@ -1,0 +1,1 @@
+"""All about faces: finding, aligning, checking, describing and altering them."""

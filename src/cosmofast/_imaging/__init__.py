@@ -1,0 +1,1 @@
+"""From files and frames to pixels, and what can be done with any picture."""

@@ -1,0 +1,1 @@
+"""All about irises: locating, checking, describing and altering them."""

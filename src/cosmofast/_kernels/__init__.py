@@ -1,0 +1,1 @@
+"""The kernels' doors: check the arguments, allocate, and call `_ext`."""

@@ -1,0 +1,39 @@
+"""Checks that the kernels' wrappers share."""
+
+import operator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._types import Array
+
+# Counts and positions inside one image are 32-bit in the kernels.
+MAX_KERNEL_PIXELS = 2**31 - 2**16
+_KERNEL_TYPES = frozenset(np.dtype(code) for code in "?bhilqBHILQfd")
+
+
+def whole_number(value: float, name: str, least: int, most: int) -> int:
+    try:
+        number = operator.index(value)  # type: ignore[arg-type]
+    except TypeError:
+        if not (isinstance(value, float | np.floating) and float(value).is_integer()):
+            raise TypeError(f"{name} must be a whole number, not {value!r}") from None
+        number = int(value)
+    if not least <= number <= most:
+        raise ValueError(f"{name} must be from {least} to {most:,}, not {number}")
+    return number
+
+
+def real_images(images: ArrayLike, axes: tuple[str, ...] = ("H", "W")) -> Array:
+    """`images` as an array that the kernels can read; only unusual types are copied."""
+    array = np.asarray(images)
+    if array.ndim < len(axes):
+        raise ValueError(f"images must have the shape (..., {', '.join(axes)}), not {array.shape}")
+    if array.shape[-len(axes)] * array.shape[1 - len(axes)] > MAX_KERNEL_PIXELS:
+        raise ValueError(f"an image may have {MAX_KERNEL_PIXELS:,} pixels; got the shape {array.shape}")
+    if array.dtype in _KERNEL_TYPES and array.flags.aligned:
+        return array
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"images must hold real numbers, not {array.dtype}")
+    native = array.dtype.newbyteorder("=")
+    return array.astype(native if native in _KERNEL_TYPES else np.float64)

@@ -1,0 +1,1 @@
+"""Training and evaluation: all that needs scikit-learn or matplotlib."""

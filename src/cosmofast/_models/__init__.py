@@ -1,0 +1,1 @@
+"""The schemes, their fitted arrays, and the model file."""

@@ -1,0 +1,113 @@
+"""A trained model: a scheme's fitted arrays, and what is needed to use them rightly."""
+
+import dataclasses
+import math
+
+import numpy as np
+
+from .._imaging.colour import with_planes
+from .._types import Array, Doubles, Hashes, Indices, Pixels
+from .recipe import Recipe
+from .scheme import Head, Scheme
+
+MAX_CLASSES = 16
+DEFAULT_THRESHOLD = 0.5
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Model:
+    """A trained model, as in ``CosmeticClassifier.model_`` and ``Detector.model``. It never changes.
+
+    Attributes
+    ----------
+    labels : ndarray of shape (classes,)
+        The training labels, sorted.
+    modality : {"face", "iris"}
+        What it judges.
+    planes : {1, 3}
+        3 if it needs colour, 1 if it judges in grey.
+    aligned : bool
+        False if it was trained on pictures as they were framed, and so judges only cropped ones.
+    """
+
+    scheme: Scheme
+    recipe: Recipe
+    head: Head
+    labels: Array
+    clean: int  # the index of the label that means "no cosmetic"
+    clean_is_known: bool  # False if the labels did not say, and the first was taken
+    planes: int
+    inverse_temperature: float  # turns margins into log-probabilities
+    clean_scores: Doubles  # of clean training crops, each from a fit that left its person out
+    fingerprints: Hashes = dataclasses.field(default_factory=lambda: np.empty(0, np.uint64))
+
+    @property
+    def modality(self) -> str:
+        return self.recipe.modality.name
+
+    @property
+    def aligned(self) -> bool:
+        return self.recipe.aligned
+
+    @property
+    def crop_size(self) -> int:
+        return self.recipe.features.crop_size
+
+    @property
+    def default_threshold(self) -> float | None:
+        """None if the clean class is unknown: the score then says nothing, and the likeliest label wins."""
+        return DEFAULT_THRESHOLD if self.clean_is_known else None
+
+    def margins(self, crop: Pixels) -> Doubles:
+        return self.head.margins(with_planes(crop, self.planes))
+
+    def probabilities(self, margins: Doubles) -> Doubles:
+        """(..., classes) margins -> calibrated probabilities, for classes that are equally common."""
+        odds = np.exp(self.inverse_temperature * (margins - margins.max(axis=-1, keepdims=True)))
+        probabilities: Doubles = odds / odds.sum(axis=-1, keepdims=True)
+        return probabilities
+
+    def scores(self, margins: Doubles) -> Doubles:
+        """The probability of any cosmetic."""
+        return 1 - self.probabilities(margins)[..., self.clean]
+
+    def decide(self, margins: Doubles, threshold: float | None = None) -> tuple[Indices, Doubles]:
+        """The classes and the scores. Above the threshold it is the likeliest cosmetic, however unlikely."""
+        scores, threshold = self.scores(margins), self.default_threshold if threshold is None else threshold
+        if threshold is None:
+            return margins.argmax(axis=-1), scores
+        return np.where(scores > threshold, self._likeliest_cosmetic(margins), self.clean), scores
+
+    def _likeliest_cosmetic(self, margins: Doubles) -> Indices:
+        cosmetics = margins.copy()
+        cosmetics[..., self.clean] = -np.inf
+        likeliest: Indices = cosmetics.argmax(axis=-1)
+        return likeliest
+
+    def chosen_threshold(self, threshold: float | None, false_alarm_rate: float | None) -> float | None:
+        if threshold is not None and false_alarm_rate is not None:
+            raise ValueError("give a threshold or a false-alarm rate, not both")
+        if threshold is not None and not 0 <= threshold <= 1:
+            raise ValueError(f"the threshold must be from 0 to 1, not {threshold}")
+        if false_alarm_rate is not None:
+            return self.threshold_for(false_alarm_rate)
+        return self.default_threshold if threshold is None else threshold
+
+    def threshold_for(self, false_alarm_rate: float) -> float:
+        """The score that at most this share of clean subjects, like those in training, should exceed."""
+        if not 0 < false_alarm_rate < 1:
+            raise ValueError(f"the false-alarm rate must lie between 0 and 1, not {false_alarm_rate}")
+        # A new score is equally likely to fall in any of the n + 1 gaps between n known ones.
+        allowed = math.floor(round(false_alarm_rate * (len(self.clean_scores) + 1), 9))
+        if not allowed:
+            raise ValueError(
+                f"a false-alarm rate of {false_alarm_rate:g} needs {math.ceil(1 / false_alarm_rate) - 1} "
+                f"clean images left out in training, and this model had {len(self.clean_scores)}"
+            )
+        return float(np.sort(self.clean_scores)[-min(allowed, len(self.clean_scores))])
+
+    def evidence(self, crop: Pixels) -> Array:
+        """A coarse map over the crop: positive where it speaks for the likeliest cosmetic."""
+        weights = np.zeros(len(self.labels))
+        weights[self._likeliest_cosmetic(self.margins(crop))], weights[self.clean] = 1, -1
+        return self.head.evidence(with_planes(crop, self.planes), weights)

@@ -1,0 +1,57 @@
+"""All that lies between a picture and its features. Fitted weights mean nothing under another recipe."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Protocol
+
+from .._imaging.colour import has_colour
+from .._imaging.quality import make_thumbnail
+from .._modality import Modality
+from .._types import FilePath, Floats, Pixels
+
+
+class Features(Protocol):
+    """Turns a crop of one size into a row of numbers."""
+
+    @property
+    def name(self) -> str:
+        """Model files record it, so features that change need a new one."""
+
+    @property
+    def crop_size(self) -> int: ...
+
+    def __call__(self, crop: Pixels) -> Floats: ...
+
+    def column_names(self, planes: int) -> list[str]: ...
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Recipe:
+    modality: Modality
+    features: Features
+    aligned: bool = True  # whether a face or iris is located in each picture, or it is used as it is framed
+
+    @property
+    def names(self) -> dict[str, str]:
+        """As a model file records them."""
+        return {
+            "aligner": self.modality.aligner_name,
+            "crop": self.modality.crop_name,
+            "features": self.features.name,
+        }
+
+    def with_yunet(self, path: FilePath | None) -> Recipe:
+        return dataclasses.replace(self, modality=self.modality.with_yunet(path))
+
+    def shows_colour(self, crop: Pixels, thumbnail: Pixels | None = None) -> bool:
+        if not has_colour(crop):
+            return False
+        return not (
+            self.aligned and self.modality.is_tinted(make_thumbnail(crop) if thumbnail is None else thumbnail)
+        )
+
+    def choose_planes(self, crops: Sequence[Pixels]) -> int:
+        """Colour, 3, if most of the crops show it; otherwise grey, 1."""
+        return 3 if 2 * sum(map(self.shows_colour, crops)) > len(crops) else 1

@@ -1,0 +1,78 @@
+"""cosmofast evaluate"""
+
+import argparse
+import importlib.util
+import json
+
+from .._learning.crops import cut_samples
+from .._learning.evaluation import RATES, Evaluation, Summary, evaluate_model, evaluate_scheme
+from .._models.schemes import DEFAULT_SCHEME, scheme_named
+from .._support.files import replacing
+from .._support.progress import bar
+from ..datasets import load_samples
+from .data import report_refusals, training_crops
+from .terminal import check_output, say, show
+from .verdicts import load_detector
+
+DEFAULT_SPLITS = 10
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.report:
+        check_output(arguments.report, ".html", ".htm")
+        if not importlib.util.find_spec("matplotlib"):
+            raise ValueError("--report needs matplotlib: pip install matplotlib")
+    evaluation = _of_model(arguments) if arguments.model else _of_scheme(arguments)
+    status = report_refusals(evaluation.data.refused)
+    summary = evaluation.summary()
+    if arguments.json:
+        print(json.dumps(summary))
+    else:
+        _show(summary, bool(arguments.model))
+    if arguments.report:
+        from .._learning.report import html_report
+
+        with replacing(arguments.report) as file:
+            file.write(html_report(evaluation, summary, arguments.data).encode())
+    return status
+
+
+def _of_scheme(arguments: argparse.Namespace) -> Evaluation:
+    if arguments.threshold is not None or arguments.false_alarm_rate is not None:
+        raise ValueError("--threshold and --false-alarm-rate need --model")
+    scheme = arguments.scheme or DEFAULT_SCHEME
+    data = training_crops(arguments, scheme_named(scheme))
+    if not data.has_subjects:
+        say("the data has no subject ids, so it is split by image: if people recur, the figures are too good")
+    splits = arguments.splits or DEFAULT_SPLITS
+    return evaluate_scheme(data, scheme, splits, arguments.seed, arguments.clean_label, bar)
+
+
+def _of_model(arguments: argparse.Namespace) -> Evaluation:
+    if arguments.scheme or arguments.splits or arguments.clean_label:
+        raise ValueError("--model tests a trained model, so it takes no --scheme, --splits or --clean-label")
+    detector = load_detector(arguments)
+    samples = load_samples(arguments.data, classes=arguments.classes)
+    data = cut_samples(samples, detector.cropper.recipe, arguments.cropped, detector.model.planes, bar)
+    if not len(detector.model.fingerprints):
+        say("the model does not record its training images: make sure that none of their people is here")
+    return evaluate_model(data, detector.model, data.fingerprints(arguments.data), detector.threshold)
+
+
+def _show(summary: Summary, trained: bool) -> None:
+    people = f"{summary['subjects']:,} subjects" if summary["subjects"] else "no subject ids"
+    protocol = "a trained model" if trained else f"{summary['splits']} half-and-half splits"
+    show(
+        f"{summary['scheme']} scheme, {summary['modality']}: {summary['images']:,} images "
+        f"({summary['refused']:,} more refused), {people}, {protocol}"
+    )
+    show("      mean %   std   95% interval")
+    for name in RATES:
+        rate = summary[name]
+        spread, (low, high) = "-" if rate["std"] is None else f"{rate['std']:.2f}", rate["interval"]
+        show(f"{name.upper():4}{rate['mean']:8.2f}{spread:>6}   {low:.1f} to {high:.1f}")
+    for label, counts in zip(summary["labels"], summary["confusion"], strict=True):
+        verdicts = ", ".join(
+            f"{count:,} {name}" for count, name in zip(counts, summary["labels"], strict=True)
+        )
+        show(f"{label} was judged: {verdicts}")

@@ -1,0 +1,81 @@
+"""What the commands that judge images share."""
+
+import argparse
+import json
+from collections.abc import Mapping
+from typing import NotRequired, TypedDict
+
+from .._detection.detector import Detector
+from .._detection.result import Result
+from .._support.text import printable
+from .._types import Box, Label
+from ..errors import Reason
+
+
+class Record(TypedDict):
+    """One result as JSON has it. New fields go at the end."""
+
+    path: str
+    label: Label | None
+    score: float | None
+    box: Box | None
+    error: str | None
+    count: int
+    frame: NotRequired[int]
+    clean: bool
+    reason: Reason | None
+
+
+def load_detector(arguments: argparse.Namespace) -> Detector:
+    if arguments.modality == "iris" and arguments.model is None:
+        raise ValueError(
+            "no lens model is bundled: make one with 'cosmofast train DATA --modality iris -o lens.npz', "
+            "and name it with --model"
+        )
+    detector = Detector.load(
+        arguments.model or "makeup",
+        yunet=arguments.yunet,
+        threshold=arguments.threshold,
+        false_alarm_rate=arguments.false_alarm_rate,
+    )
+    if arguments.modality not in (None, detector.model.modality):
+        raise ValueError(
+            f"{arguments.model} is a model for the {detector.model.modality}, not the {arguments.modality}"
+        )
+    return detector
+
+
+def as_record(path: str, result: Result, frame: int | None = None) -> Record:
+    record = Record(
+        path=path,
+        label=result.label,
+        score=result.score,
+        box=result.box,
+        error=result.error,
+        count=result.count,
+        frame=frame or 0,
+        clean=result.clean,
+        reason=result.reason,
+    )
+    if frame is None:
+        del record["frame"]
+    return record
+
+
+def failure(path: str, message: str, reason: Reason = Reason.UNREADABLE) -> Record:
+    return as_record(path, Result(error=message, reason=reason))
+
+
+def json_line(record: Mapping[str, object]) -> str:
+    return json.dumps(record) + "\n"
+
+
+def text_line(record: Record) -> str:
+    source = record["path"] + (f" frame {record['frame']}" if "frame" in record else "")
+    if record["error"]:
+        return printable(f"{source}: no verdict: {record['error']}") + "\n"
+    among = f", the largest of {record['count']} faces" if record["count"] > 1 else ""
+    return (
+        printable(f"{source}: {record['label']} (score {record['score']:.3f}, box {record['box']}{among})")
+        + "\n"
+    )
