@@ -35,17 +35,12 @@ def stream(count: int) -> str:
     faces = [draw_face(rng, LABELS[person % 2], person)[..., ::-1] for person in range(4)]
     visits = [[in_frame(face, 200 + 3 * abs(step - 10)) for step in range(20)] for face in faces]
     frames = itertools.cycle([frame for visit in visits for frame in [in_frame(None), *visit * 25]])
-    seconds = np.ones(count)
     for frame in itertools.islice(frames, count // 20):
         follower.update(frame)
     before = resident_megabytes()
-    for index, frame in enumerate(itertools.islice(frames, count)):
-        started = time.perf_counter()
+    for frame in itertools.islice(frames, count):
         follower.update(frame)
-        seconds[index] = time.perf_counter() - started
-    growth, (median, p99) = resident_megabytes() - before, 1000 * np.percentile(seconds, [50, 99])
-    times = f"median {median:.2f} ms, p99 {p99:.2f} ms"
-    return f"| Stream {count:,} BGR frames | {times} | grows by {growth:.2f} MB |"
+    return f"| Stream {count:,} BGR frames | | grows by {resident_megabytes() - before:.2f} MB |"
 
 
 def write_set(folder: Path, count: int) -> None:

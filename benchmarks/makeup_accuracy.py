@@ -111,7 +111,9 @@ def main() -> None:
             for name, part in (parts | {"FAM, men": men, "FAM, all": source == "fam"}).items()
         }
         table(
-            title, ("Images", "Accuracy", "False alarms", "Misses", "AUC", "Accuracy, reserved third"), rows
+            title,
+            ("Images", "Accuracy", "False alarms", "Misses", "AUC", "Accuracy on people unused in tuning"),
+            rows,
         )
 
     rows = {

@@ -50,10 +50,11 @@ def main() -> None:
         for stage in stages(picture, head):
             times.setdefault(stage, []).append(time.perf_counter() - started)
             started = time.perf_counter()
-    print("| Stage | µs | Pixels | Cycles a pixel |\n|---|--:|--:|--:|")
+    print("| Stage | Share of the time | Pixels | Cycles a pixel |\n|---|--:|--:|--:|")
+    whole = sum(map(np.median, times.values()))
     for (name, pixels), seconds in times.items():
         median = float(np.median(seconds))
-        print(f"| {name} | {median * 1e6:.0f} | {pixels:,} | {median * ghz * 1e9 / pixels:.3g} |")
+        print(f"| {name} | {median / whole:.0%} | {pixels:,} | {median * ghz * 1e9 / pixels:.3g} |")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+import cosmofast as cf
+from cosmofast.errors import Reason
 from synthetic.faces import in_frame, write_video
 
 ROOT = Path(__file__).parent.parent
@@ -60,3 +62,13 @@ def test_links_lead_somewhere():
     for page in PAGES:
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
             assert (page.parent / target).exists(), (page.name, target)
+
+
+def test_every_reason_is_documented():
+    page = (ROOT / "docs/detecting.md").read_text("utf-8").partition("| `reason` | When |")[2]
+    assert re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE) == list(Reason)
+
+
+def test_every_public_name_is_in_the_reference():
+    listed = re.findall(r"auto\w+:: (?:\w+\.)*(\w+)", (ROOT / "docs/api.md").read_text("utf-8"))
+    assert {*cf.__all__, *cf.errors.__all__} - set(listed) == {"blocks", "errors"}

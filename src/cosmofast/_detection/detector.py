@@ -51,7 +51,8 @@ class Detector(Judge):
     --------
     >>> import skimage.data
     >>> import cosmofast as cf
-    >>> result = cf.Detector.load("makeup").detect(skimage.data.astronaut(), channel_order="rgb")
+    >>> detector = cf.Detector.load("makeup")
+    >>> result = detector.detect(skimage.data.astronaut(), channel_order="rgb")
     >>> result.count, result.reason
     (1, None)
     """
@@ -91,7 +92,7 @@ class Detector(Judge):
 
         Raises
         ------
-        ~cosmofast.errors.ModelError
+        cosmofast.errors.ModelError
             If the file is missing, damaged, or from a newer version.
         """
         return cls(load_model(model), yunet=yunet, threshold=threshold, false_alarm_rate=false_alarm_rate)
@@ -124,7 +125,7 @@ class Detector(Judge):
 
         Raises
         ------
-        ~cosmofast.errors.ImageError
+        cosmofast.errors.ImageError
             If an array is not an image.
         ValueError
             If a colour array has no ``channel_order``, or a face model is given circles.

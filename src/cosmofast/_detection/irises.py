@@ -24,7 +24,7 @@ def locate_iris(image: ImageSource, channel_order: str | None = None) -> Eye | N
 
     Raises
     ------
-    ~cosmofast.errors.ImageError
+    cosmofast.errors.ImageError
         If the image cannot be read.
 
     References

@@ -25,7 +25,7 @@ class Result:
         The number of faces found. The largest is the one judged.
     clean : bool
         True only if it was judged, and found to wear no cosmetic. Let people pass on this field.
-    reason : ~cosmofast.errors.Reason or None
+    reason : cosmofast.errors.Reason or None
         Why there is no verdict, as a stable code for programs.
 
     Examples

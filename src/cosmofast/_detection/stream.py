@@ -68,7 +68,7 @@ class Stream:
 
         Raises
         ------
-        ~cosmofast.errors.ImageError
+        cosmofast.errors.ImageError
             If an array is not an image.
         """
         try:

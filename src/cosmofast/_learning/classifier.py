@@ -173,9 +173,9 @@ class CosmeticClassifier(ClassifierMixin, TakesCrops):
 
         Raises
         ------
-        ~cosmofast.errors.Refusal
+        cosmofast.errors.Refusal
             If a crop is blank, or is grey and the model needs colour.
-        ~cosmofast.errors.ImageError
+        cosmofast.errors.ImageError
             If a crop cannot be read.
         """
         labels: Array = self._fitted().labels[self._margins(X).argmax(axis=1)]

@@ -35,7 +35,7 @@ def load_samples(
 
     Raises
     ------
-    ~cosmofast.errors.DataError
+    cosmofast.errors.DataError
         If the set is missing, empty or ambiguous. The message names the file or row.
 
     Examples
