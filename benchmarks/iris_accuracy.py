@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 import cosmofast as cf
 from cosmofast._imaging.colour import to_grey
-from cosmofast._imaging.pixels import read_image
+from cosmofast._imaging.stills import read_image
 from cosmofast._iris.locator import follow_iris
 from cosmofast._types import Eye
 from cosmofast.datasets import load_samples

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sklearn.metrics import roc_auc_score
 
 from cosmofast import Detector
-from cosmofast._imaging.pixels import read_image
+from cosmofast._imaging.stills import read_image
 from cosmofast._learning.crops import CropSet
 from cosmofast._learning.folds import leave_people_out
 from cosmofast._support.progress import bar, quiet

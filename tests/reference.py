@@ -3,10 +3,11 @@
 import warnings
 
 import numpy as np
-from skimage import feature
 
 
 def skimage_lbp(image, points, radius, method="default"):
+    from skimage import feature  # the test of built wheels does without it
+
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # it advises against floating-point images
         return feature.local_binary_pattern(image.copy(), points, radius, method)

@@ -9,10 +9,10 @@ jobs:
   track:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - run: pip install -e ".[test]"
@@ -24,7 +24,7 @@ jobs:
       - name: Time the peers
         if: ${{ !cancelled() }}
         run: python -m benchmarks.run
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: benchmark-results

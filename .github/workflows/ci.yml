@@ -19,8 +19,8 @@ jobs:
           - { os: ubuntu-24.04-arm, python: "3.12", steps: tests }
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
       - run: .ci/run ${{ matrix.steps }}

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import IO, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,7 @@ Circles: TypeAlias = Sequence[Sequence[float]]
 
 Label: TypeAlias = str | int | float | bool
 FilePath: TypeAlias = str | os.PathLike[str]
+ImageFile: TypeAlias = FilePath | bytes | bytearray | memoryview | IO[bytes]
 
 
 class Circle(NamedTuple):

@@ -113,12 +113,15 @@ def test_names_stay_text(detect, photos, monkeypatch):
 def test_annotation_marks_the_face_and_spares_the_original(detect, tmp_path, painted):
     Image.fromarray(in_frame(painted)).save(tmp_path / "a.jpg", quality=95)
     original = (tmp_path / "a.jpg").read_bytes()
-    x, y, width, height = detect(tmp_path / "a.jpg", "--annotate", tmp_path, "--json").records[0]["box"]
-    (drawn,) = tmp_path.glob("a.*.jpg")
+    x, y, width, height = detect(tmp_path / "a.jpg", "--annotate", tmp_path / "out", "--json").records[0][
+        "box"
+    ]
+    (drawn,) = tmp_path.glob("out/a.*.jpg")
     change = np.abs(np.asarray(Image.open(drawn)).astype(int) - in_frame(painted)).max(axis=2)
     assert change[y + 6 : y + height - 6, x + 6 : x + width - 6].max() > 40
     assert change[y + height + 6 :].mean() < 3
     assert (tmp_path / "a.jpg").read_bytes() == original
+    assert "is a drawing" in detect(drawn).out
 
 
 def test_records_carry_the_field_to_gate_on_and_the_reason(detect, photos, tmp_path):
@@ -132,7 +135,7 @@ def test_records_carry_the_field_to_gate_on_and_the_reason(detect, photos, tmp_p
     ]
     detect(*paths, "-o", tmp_path / "results.csv")
     with open(tmp_path / "results.csv", newline="") as file:
-        rows = [row[9:] for row in csv.reader(file)]
+        rows = [row[9:12] for row in csv.reader(file)]
     assert rows == [
         ["frame", "clean", "reason"],
         ["", "true", ""],
@@ -153,3 +156,50 @@ def test_a_folder_named_like_the_package_does_not_hide_it(tmp_path):
     (tmp_path / "script.py").write_text("import cosmofast; cosmofast.Detector")
     run = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
+
+
+def test_drawings_never_go_among_the_inputs(detect, photos):
+    (photos / "list.csv").write_text("path\nmore/1.jpg")
+    for given, drawings in [
+        (photos, photos),
+        (photos, photos / "new"),
+        (photos / "0.jpg", photos),
+        (photos / "list.csv", photos / "more"),
+    ]:
+        run = detect(given, "--annotate", drawings)
+        assert (run.status, "among the inputs" in run.err, (photos / "new").exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize("name", ["a.tif", "a.gif", "a.webp", "a.png"])
+def test_every_page_gets_a_record(detect, detector, tmp_path, bare, painted, name):
+    first, *others = map(Image.fromarray, (bare, painted, 0 * bare))
+    first.save(tmp_path / name, save_all=True, append_images=others)
+    run = detect(tmp_path / name, "--json")
+    assert [(each["frame"], each["label"]) for each in run.records] == [
+        (0, "no_makeup"),
+        (1, "makeup"),
+        (2, None),
+    ]
+    assert run.status == 1
+    assert "holds 3 pictures" in detector.detect(tmp_path / name).error
+
+    output = tmp_path / "results.csv"
+    detect(tmp_path / name, "-o", output)
+    whole = output.read_bytes()
+    output.write_bytes(whole[:-9])
+    assert (detect(tmp_path / name, "-o", output, "--resume").status, output.read_bytes()) == (1, whole)
+
+
+def test_a_run_ends_by_counting_what_it_skipped(detect, photos):
+    (photos / "3 empty.jpg").rename(photos / "notes.txt")
+    run = detect(photos)
+    assert (run.status, run.err) == (0, "cosmofast: skipped 1 file that cannot be read as images: 1 .txt\n")
+    (photos / "a.mjpeg").write_bytes((photos / "0.jpg").read_bytes() * 3)
+    for name in ("a.pdf", "b.PDF", "a.cr3"):
+        (photos / name).write_bytes(b"data")
+    run = detect(photos)
+    assert (run.status, "skipped 5 files" in run.err, "2 .pdf, 1 .cr3, 1 .mjpeg" in run.err) == (
+        1,
+        True,
+        True,
+    )

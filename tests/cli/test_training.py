@@ -1,5 +1,6 @@
 import html.parser
 import shutil
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 import cosmofast as cf
-from cosmofast._imaging.pixels import read_image
+from cosmofast._imaging.stills import read_image
 from cosmofast.datasets import load_samples
 
 
@@ -140,3 +141,35 @@ def test_grey_files_are_recognised_though_a_reader_gave_them_three_channels(cli,
     paths, labels, _, _ = zip(*load_samples(eye_tree)[:6], strict=True)
     cf.CosmeticClassifier().fit(list(map(cv2.imread, paths)), labels).save(tmp_path / "model.npz")
     assert "6 of the images" in cli("evaluate", eye_tree, "--model", tmp_path / "model.npz").err
+
+
+def test_no_command_replaces_a_file_of_another_kind(cli, face_table, face_model, tmp_path):
+    model, features, mine = (
+        shutil.copy(face_model, tmp_path),
+        tmp_path / "features.npz",
+        tmp_path / "mine.npz",
+    )
+    np.savez(mine, features=[1])
+    (tmp_path / "mine.html").write_text("<title>Mine</title>")
+    describe, train = ("features", face_table, "--scheme", "joint", "-o"), ("train", face_table, "-o")
+    assert [cli(*describe, features).status, cli(*describe, features).status, cli(*train, model).status] == [
+        0
+    ] * 3
+    for *command, output in [
+        (*describe, model),
+        (*describe, mine),
+        (*train, features),
+        (*train, mine),
+        ("evaluate", face_table, "--report", tmp_path / "mine.html"),
+    ]:
+        before = Path(output).read_bytes()
+        assert ("exists and is not" in cli(*command, output).err, Path(output).read_bytes()) == (True, before)
+
+
+def test_evaluate_explains_its_rates_and_counts_each_classes_refusals(cli, table):
+    (table.parent / "makeup" / "photo2.png").write_bytes(b"")
+    options = table, "--cropped", "--splits", 1
+    (summary,) = cli("evaluate", *options, "--json").records
+    assert summary["classes"]["makeup"] == {"images": 15, "error": 0, "refused": 1, "refused_share": 6.25}
+    assert summary["cr"]["interval"] == pytest.approx([100 * 0.025 ** (1 / 4), 100])  # four people, no errors
+    assert "cosmetics passed as clean" in cli("evaluate", *options).out

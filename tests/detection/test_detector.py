@@ -154,14 +154,17 @@ def test_the_same_batch_runs_on_a_dask_cluster(detector, face_table):
 
 def test_imports_stay_light(face_model, face_table):
     code = """
-import sys, cosmofast
-def heavy(): print(*sorted({"cv2", "scipy", "sklearn", "matplotlib"} & set(sys.modules)))
+import sys, numpy, cosmofast
+def heavy():
+    print(*sorted({"av", "cv2", "matplotlib", "PIL", "pillow_heif", "scipy", "sklearn"} & set(sys.modules)))
+heavy()
+cosmofast.Detector.load(sys.argv[1]).stream().update(numpy.zeros((99, 99), "u1"))
 heavy()
 assert cosmofast.Detector.load(sys.argv[1]).detect(sys.argv[2]).label
 heavy()
 """
     photo = next(face_table.parent.glob("*/*.png"))
-    assert run_python(code, face_model, photo).stdout == "\ncv2\n"
+    assert run_python(code, face_model, photo).stdout == "\ncv2\nPIL cv2\n"
 
 
 def test_only_the_built_in_finder_needs_contrib_opencv(face_model, face_table):

@@ -88,7 +88,7 @@ def test_detect_judges_a_video(cli, face_model, video):
     run = cli("detect", video, "--model", face_model, "--json")
     expected = ["no_makeup"] * 6 + [None] * 6 + ["makeup"] * 6
     assert [(record["frame"], record["label"]) for record in run.records] == list(enumerate(expected))
-    assert run.status == 0
+    assert (run.status, run.records[5]["timestamp"]) == (0, 0.2)
 
 
 def test_a_video_resumes_only_with_its_model(cli, face_model, video, tmp_path):

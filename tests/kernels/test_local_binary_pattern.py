@@ -1,4 +1,3 @@
-import hashlib
 import tracemalloc
 
 import numpy as np
@@ -61,24 +60,6 @@ def test_non_finite_and_extreme_pixels(method, points, radius):
 def test_radius_keeps_skimages_precision(radius):
     image = np.random.default_rng(0).random((3, 700))
     assert_array_equal(cf.local_binary_pattern(image, 4, radius, "var"), skimage_lbp(image, 4, radius, "var"))
-
-
-GOLDEN = {
-    "default": "47540ae2f07ed176",
-    "ror": "1448ad1df0079aae",
-    "uniform": "37f044c9e2d0381a",
-    "nri_uniform": "7644524b2dbba846",
-    "var": "3ed03396965b34c6",
-}
-
-
-@pytest.mark.parametrize("method", METHODS)
-def test_golden_codes(method):
-    """Digests of scikit-image 0.26's x86-64 results, which hold on every processor."""
-    rows, columns = np.mgrid[:45, :301]
-    image = ((rows // 4) * (columns // 5) % 7 * 37).astype(np.uint8)
-    codes = [cf.local_binary_pattern(image, *operator, method) for operator in [(8, 1), (16, 2), (12, 1.5)]]
-    assert hashlib.sha256(np.nan_to_num(codes, nan=-1).tobytes()).hexdigest()[:16] == GOLDEN[method]
 
 
 def test_32_points_do_not_overflow():
@@ -152,3 +133,14 @@ def test_working_memory_is_a_few_rows():
 def test_bad_arguments_are_named(change, message):
     with pytest.raises((ValueError, TypeError), match=message):
         cf.local_binary_pattern(**{"image": np.zeros((5, 5)), "P": 8, "R": 1} | change)
+
+
+@pytest.mark.parametrize("points", [127, 200])
+def test_many_points_follow_the_definition(points):
+    """One bright neighbour of a dark ring sets one run of bits; its length and start give the code."""
+    image = np.zeros((9, 9))
+    image[4, 4], image[:, :3] = 1, 9
+    angles = 2 * np.pi * np.arange(points) / points
+    bits = np.interp(4 + 3 * np.cos(angles), np.arange(9), image[0]) >= 1
+    expected = 1 + (bits.sum() - 1) * points + points - bits.argmax()
+    assert cf.local_binary_pattern(image, points, 3, "nri_uniform")[4, 4] == expected

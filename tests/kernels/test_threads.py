@@ -1,4 +1,5 @@
 import os
+import signal
 
 import numpy as np
 import pytest
@@ -6,11 +7,10 @@ from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_limits
 
 import cosmofast as cf
-from cosmofast._ext import runtime
+from cosmofast._ext.processors import cgroup_quota
 from cosmofast._kernels import threads
 from tests.processes import run_python
 
-needs_openmp = pytest.mark.skipif(not runtime.has_openmp(), reason="built without OpenMP")
 KERNELS = {
     "codes": lambda images: cf.local_binary_pattern(images, 16, 2, "nri_uniform"),
     "histograms": cf.lbp_histograms,
@@ -31,18 +31,63 @@ def test_results_do_not_depend_on_the_thread_count(kernel, shape, monkeypatch):
         assert_array_equal(KERNELS[kernel](images), expected)
 
 
-@needs_openmp
 def test_only_large_jobs_get_threads():
     cf.set_num_threads(7)
     assert (threads.threads_for(100_000), threads.threads_for(1e9)) == (1, 7)
 
 
-@needs_openmp
-def test_threadpoolctl_overrides_the_setting():
+@pytest.mark.parametrize("limit", [1, os.cpu_count(), 7, 97])
+@pytest.mark.parametrize("api", ["openmp", None])
+def test_threadpoolctl_overrides_the_setting(limit, api):
     cf.set_num_threads(7)
-    with threadpool_limits(97, "openmp"):
-        assert cf.get_num_threads() == 97
-    assert cf.get_num_threads() == 7
+    with threadpool_limits(limit, api):
+        cf.set_num_threads(5)
+        with threadpool_limits(3, api), threadpool_limits(1, "blas"):
+            assert cf.get_num_threads() == 3
+        assert cf.get_num_threads() == limit
+    assert cf.get_num_threads() == 5
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="no CPU affinity here")
+@pytest.mark.parametrize("imports", ["sklearn.svm, cosmofast", "cosmofast, sklearn.svm"])
+def test_openmps_pinning_costs_no_processors(monkeypatch, imports):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    code = f"""
+import os, {imports}
+from cosmofast._support.batches import parallel_map
+print(cosmofast.get_num_threads(), set(parallel_map(lambda _: len(os.sched_getaffinity(0)), range(9))))
+"""
+    assert run_python(code, OMP_PROC_BIND="true").stdout == run_python(code).stdout != ""
+
+
+def test_a_job_never_waits_for_a_helper_that_has_not_begun(monkeypatch):
+    late, image = [], np.random.default_rng(0).random((900, 900))
+    cf.set_num_threads(1)
+    expected = cf.lbp_histograms(image)
+    monkeypatch.setattr(
+        "_thread.start_new_thread", lambda helper, arguments: late.append((helper, arguments))
+    )
+    cf.set_num_threads(3)
+    counts = cf.lbp_histograms(image)
+    for helper, arguments in late:
+        helper(*arguments)
+    assert len(late) == 2
+    assert_array_equal(counts, expected)
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="no timers here")
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_signal_ends_a_long_call_part_way(count):
+    cf.set_num_threads(count)
+    image = np.broadcast_to(np.arange(6000, dtype=np.uint8), (6000, 6000))
+    out = np.full(image.shape, 2000, np.uint16)
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    cf.local_binary_pattern(image[:9], 1024, 4, "uniform")
+    signal.setitimer(signal.ITIMER_REAL, 0.1)
+    with pytest.raises(KeyboardInterrupt):
+        cf.local_binary_pattern(image, 1024, 4, "uniform", out=out)
+    signal.signal(signal.SIGALRM, before)
+    assert out[-1, -1] == 2000
 
 
 def test_the_environment_sets_the_default():
@@ -66,13 +111,18 @@ def test_the_default_follows_affinity(monkeypatch):
         ({"cpu.max": "max 100000\n"}, None),
         ({"cpu/cpu.cfs_quota_us": "300000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 3),
         ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, None),
+        ({"system.slice/kiosk.service/cpu.max": "400000 100000\n"}, 4),
+        ({"system.slice/cpu.max": "100000 100000", "system.slice/kiosk.service/cpu.max": "max 100000"}, 1),
+        ({"cpu/old/cpu.cfs_quota_us": "200000\n", "cpu/old/cpu.cfs_period_us": "100000\n"}, 2),
+        ({"system.slice/other.service/cpu.max": "100000 100000\n"}, None),
     ],
 )
 def test_container_quotas(tmp_path, files, quota):
-    (tmp_path / "cpu").mkdir()
+    (tmp_path / "cgroup").write_text("4:cpu,cpuacct:/old\n0::/system.slice/kiosk.service\n")
     for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    assert threads.container_quota(tmp_path) == quota
+    assert cgroup_quota(tmp_path, tmp_path / "cgroup") == quota
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork here")

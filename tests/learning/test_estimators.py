@@ -14,8 +14,8 @@ from sklearn.preprocessing import StandardScaler
 
 import cosmofast as cf
 from cosmofast._imaging.colour import to_grey
-from cosmofast._imaging.pixels import read_image
 from cosmofast._imaging.resampling import resize
+from cosmofast._imaging.stills import read_image
 from cosmofast._learning import classifier as classifier_module
 from cosmofast._models.paper_features import normalised_planes
 from cosmofast._models.paper_views import PAPER_VIEWS

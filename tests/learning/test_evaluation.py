@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit
 
 from cosmofast._learning.crops import CropSet
-from cosmofast._learning.evaluation import Trial, half_splits, rates
+from cosmofast._learning.evaluation import Trial, half_splits, rates, share_interval
 from cosmofast._learning.folds import leave_people_out
 from cosmofast._learning.train import fit_inverse_temperature
 from cosmofast.datasets import Sample
@@ -58,3 +58,20 @@ def test_calibration_recovers_the_true_factor():
 )
 def test_the_clean_label_is_recognised(labels, clean):
     assert clean_index(labels) == clean
+
+
+def test_the_worst_kind_of_attack_sets_the_apcer():
+    truths = np.repeat([0, 1, 2], 10)
+    choices = np.where(np.arange(30) < 16, 0, truths)
+    _, far, frr, ter, eer = rates(Trial(np.arange(30), truths, choices, 1.0 * (choices > 0)), clean=0)
+    assert (far, frr, ter, eer) == pytest.approx((60, 0, 60, 37.5))
+
+
+@pytest.mark.parametrize(("people", "rate"), [(4, 0.1), (12, 0.05), (60, 0.2)])
+def test_intervals_hold_the_true_rate_though_a_persons_images_err_together(people, rate):
+    rng, held = np.random.default_rng(0), 0
+    for _ in range(300):
+        errors = rng.binomial(8, rng.beta(rate, 1 - rate, people)) / 8
+        low, high = share_interval(errors.mean(), errors.var() / people, people, 8 * people)
+        held += low <= rate <= high
+    assert held > 0.92 * 300

@@ -6,7 +6,7 @@ import pytest
 
 import cosmofast as cf
 from cosmofast._face.modality import FACE_1
-from cosmofast._imaging.pixels import read_image
+from cosmofast._imaging.stills import read_image
 from cosmofast._models.joint import JointFeatures
 from cosmofast._models.model_file import BUNDLED
 from synthetic.face_variants import VARIANTS

@@ -13,7 +13,7 @@ import cosmofast as cf
 from cosmofast._face import geometry as face_geometry
 from cosmofast._face.aligner import WEIGHTS_FOLDER
 from cosmofast._face.modality import FACE_1
-from cosmofast._imaging.pixels import read_image
+from cosmofast._imaging.stills import read_image
 from cosmofast._iris import geometry as iris_geometry
 from cosmofast._models import model_file
 from cosmofast._models.migrations import FORMAT_VERSION

@@ -102,7 +102,7 @@ def test_a_failed_save_leaves_only_the_old_file(tmp_path, detector, monkeypatch)
 
 @pytest.mark.skipif(os.name != "posix", reason="no such signals here")
 @pytest.mark.parametrize(("signal", "files_left"), [(9, 2), (15, 1)])
-def test_train_killed_while_writing_leaves_the_old_file(tmp_path, face_table, signal, files_left):
+def test_train_killed_while_writing_leaves_the_old_file(tmp_path, face_table, face_model, signal, files_left):
     code = """
 import os, sys, numpy
 from cosmofast.cli import main
@@ -111,7 +111,7 @@ def die(file, **arrays):
 numpy.savez = die
 main(["train", sys.argv[1], "--cropped", "-o", sys.argv[2]])
 """
-    (tmp_path / "model.npz").write_bytes(b"old")
+    (tmp_path / "model.npz").write_bytes(old := face_model.read_bytes())
     assert run_python(code, face_table, tmp_path / "model.npz", signal).returncode != 0
     assert len(list(tmp_path.iterdir())) == files_left
-    assert (tmp_path / "model.npz").read_bytes() == b"old"
+    assert (tmp_path / "model.npz").read_bytes() == old

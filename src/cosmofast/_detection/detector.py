@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import functools
-import os
 from collections.abc import Iterable, Iterator
 from typing import Self
 
-from .._imaging.pixels import ImageSource
+from .._imaging.sources import ImageSource, is_encoded
 from .._models.model import Model
 from .._models.model_file import load_model
 from .._support.batches import batch_map
@@ -109,8 +108,8 @@ class Detector(Judge):
 
         Parameters
         ----------
-        image : path, Pillow image or array
-            An array has the shape (H, W), (H, W, 3) or (H, W, 4).
+        image : path, bytes, file object, Pillow image or array
+            Bytes and file objects are encoded. An array has the shape (H, W), (H, W, 3) or (H, W, 4).
         channel_order : {"rgb", "bgr"}, optional
             Needed for a colour array: ``"bgr"`` from OpenCV, ``"rgb"`` from most others.
         cropped : bool
@@ -186,10 +185,10 @@ class Detector(Judge):
         Raises
         ------
         TypeError
-            If ``images`` is one path.
+            If ``images`` is one file.
         """
-        if isinstance(images, str | os.PathLike):
-            raise TypeError("detect_many takes an iterable of images; for one path, call detect")
+        if is_encoded(images):
+            raise TypeError("detect_many takes an iterable of images; for one, call detect")
         return batch_map(functools.partial(self.detect, channel_order=channel_order, cropped=cropped), images)
 
     def stream(self, channel_order: str | None = None, *, window: int = 10) -> Stream:

@@ -1,6 +1,6 @@
 """Locating an iris without judging it."""
 
-from .._imaging.pixels import ImageSource, as_pixels
+from .._imaging.sources import ImageSource, as_pixels
 from .._iris.locator import find_eye
 from .._models.modalities import IRIS_1
 from .._types import Eye

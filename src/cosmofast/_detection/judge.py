@@ -1,9 +1,8 @@
 """The steps from an image to a verdict, which stills and streams share."""
 
 import math
-import os
 
-from .._imaging.pixels import ImageSource, as_pixels, is_pillow_image
+from .._imaging.sources import ImageSource, as_pixels, is_encoded
 from .._models.model import Model
 from .._types import Doubles, FilePath, Pixels
 from ..errors import ImageError, Reason, Refusal
@@ -35,6 +34,6 @@ def read_or_refuse(image: ImageSource, channel_order: str | None) -> Pixels:
     try:
         return as_pixels(image, channel_order)
     except ImageError as error:
-        if isinstance(image, str | os.PathLike) or is_pillow_image(image):
+        if is_encoded(image):
             raise Refusal(Reason.UNREADABLE, str(error)) from error
         raise

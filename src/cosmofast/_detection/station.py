@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 
-from .._imaging.pixels import ImageSource
+from .._imaging.sources import ImageSource
 from .detector import Detector
 from .result import Result
 

@@ -5,7 +5,7 @@ import collections
 import cv2
 import numpy as np
 
-from .._imaging.pixels import ImageSource
+from .._imaging.sources import ImageSource
 from .._kernels.arguments import whole_number
 from .._types import Doubles, Floats, Pixels
 from ..errors import Refusal

@@ -1,4 +1,4 @@
-/* What the processor and the OpenMP runtime offer. */
+/* What the processor offers. */
 #if defined(__x86_64__)
 #include <cpuid.h>
 static int cpu_vector_bits(void) {
@@ -15,21 +15,5 @@ static int cpu_vector_bits(void) {
 #define cpu_vector_bits() 128
 #endif
 
-#ifdef _OPENMP
-#include <omp.h>
-#define HAS_OPENMP 1
-#else
-#define HAS_OPENMP 0
-#define omp_get_max_threads() 1
-#define omp_get_num_procs() 1
-#endif
-
-/* OpenMP hangs in a forked child unless its threads were ended first, which only GCC's runtime does well.
- * LLVM's would look after itself, but importing scikit-learn turns that off. */
-#if defined(_OPENMP) && !defined(__clang__)
-#define CAN_END_THREADS 1
-#define end_openmp_threads() omp_pause_resource_all(omp_pause_soft)
-#else
-#define CAN_END_THREADS 0
-#define end_openmp_threads() 0
-#endif
+/* threadpoolctl recognises the library by this symbol. */
+Py_EXPORTED_SYMBOL int cosmofast_vector_bits(void) { return cpu_vector_bits(); }

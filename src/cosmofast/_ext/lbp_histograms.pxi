@@ -137,16 +137,17 @@ cdef void count_tiles(
 
 
 def lbp_histograms(
-    images, Sampling sampling not None, Grid grid not None, int32_t[:, ::1] out not None, int threads
+    images, Sampling sampling not None, Grid grid not None, int32_t[::1] out not None, int threads,
+    bint share_images,
 ):
-    """Add to `out`, (copies, images * blocks * bins). With a copy each, threads share images."""
+    """Add to `out`, flat (n, blocks, bins). Threads that share images each have a copy of it."""
     cdef HistogramJob job = HistogramJob(
-        &sampling.circles, as_stack(images), grid.rows, grid.columns, &out[0, 0], 1, 0
+        &sampling.circles, as_stack(images), grid.rows, grid.columns, &out[0], 1, 0
     )
     cdef Py_ssize_t tiles = tiles_per_image(job.circles, &job.images)
     cdef char* size = NULL
-    if out.shape[0] > 1:
-        job.thread_stride = out.shape[1]
+    if share_images:
+        job.thread_stride = out.shape[0] // threads
     else:
         job.tiles_per_task = tiles
     make_tile(job.circles, &job.images, 0, &size)

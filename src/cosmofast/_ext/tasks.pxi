@@ -1,15 +1,8 @@
-# Running a job's independent tasks on a team of threads, each with working memory of its own.
+# Dividing a job into independent tasks, and the working memory that they use.
 
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from cpython.mem cimport PyMem_RawFree, PyMem_RawMalloc
-from cython.parallel cimport prange, threadid
 
-ctypedef void (*Task)(const void* job, Py_ssize_t index, int thread, char* scratch) noexcept nogil
-
-cdef enum:
-    CACHE_LINE = 64
-    # Hardware prefetchers run ahead to the end of a page, and would steal the next thread's lines.
-    PAGE = 4096
+from .runtime cimport CACHE_LINE, run
 
 
 cdef inline Py_ssize_t parts(Py_ssize_t size, Py_ssize_t part) noexcept nogil:
@@ -34,20 +27,3 @@ cdef bytes allocate(Py_ssize_t size):
 
 cdef inline void* aligned(bytes memory):
     return <void*>round_up(<Py_ssize_t><char*>memory, CACHE_LINE)
-
-
-cdef run(Task task, const void* job, Py_ssize_t count, int threads, size_t scratch_size):
-    cdef size_t spacing = scratch_size + (PAGE if threads > 1 else 0)
-    cdef char* memory = <char*>PyMem_RawMalloc(threads * spacing + CACHE_LINE)
-    if memory == NULL:
-        raise MemoryError(f"no room for {threads * spacing:,} bytes of working memory")
-    cdef char* scratch = <char*>round_up(<Py_ssize_t>memory, CACHE_LINE)
-    cdef Py_ssize_t index
-    with nogil:
-        if threads == 1:  # starting even a team of one costs as much as a small image
-            for index in range(count):
-                task(job, index, 0, scratch)
-        else:
-            for index in prange(count, num_threads=threads, schedule="guided"):
-                task(job, index, threadid(), scratch + threadid() * spacing)
-    PyMem_RawFree(memory)

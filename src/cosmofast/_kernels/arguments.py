@@ -9,6 +9,7 @@ from .._types import Array
 
 # Counts and positions inside one image are 32-bit in the kernels.
 MAX_KERNEL_PIXELS = 2**31 - 2**16
+_MAX_CHANNELS = 4
 _KERNEL_TYPES = frozenset(np.dtype(code) for code in "?bhilqBHILQfd")
 
 
@@ -26,9 +27,14 @@ def whole_number(value: float, name: str, least: int, most: int) -> int:
 
 def real_images(images: ArrayLike, axes: tuple[str, ...] = ("H", "W")) -> Array:
     """`images` as an array that the kernels can read; only unusual types are copied."""
-    array = np.asarray(images)
+    array = images if type(images) is np.ndarray else _unmasked(images)
     if array.ndim < len(axes):
         raise ValueError(f"images must have the shape (..., {', '.join(axes)}), not {array.shape}")
+    if array.ndim > len(axes) == 2 and 0 < array.shape[-1] <= _MAX_CHANNELS < min(array.shape[-3:-1]):
+        raise ValueError(
+            f"the shape {array.shape} looks like a colour image, not a batch of thin ones: pass one channel, "
+            "as image[..., 0], or all as a batch, as np.moveaxis(image, -1, 0)"
+        )
     if array.shape[-len(axes)] * array.shape[1 - len(axes)] > MAX_KERNEL_PIXELS:
         raise ValueError(f"an image may have {MAX_KERNEL_PIXELS:,} pixels; got the shape {array.shape}")
     if array.dtype in _KERNEL_TYPES and array.flags.aligned:
@@ -37,3 +43,9 @@ def real_images(images: ArrayLike, axes: tuple[str, ...] = ("H", "W")) -> Array:
         raise TypeError(f"images must hold real numbers, not {array.dtype}")
     native = array.dtype.newbyteorder("=")
     return array.astype(native if native in _KERNEL_TYPES else np.float64)
+
+
+def _unmasked(images: ArrayLike) -> Array:
+    if any(map(np.ma.is_masked, images if isinstance(images, list | tuple) else [images])):
+        raise ValueError("a masked array's mask would be ignored: pass image.filled(value), or crop it")
+    return np.asarray(images)

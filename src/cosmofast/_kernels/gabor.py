@@ -50,7 +50,7 @@ def log_gabor(images: ArrayLike, scales: int = 5, orientations: int = 8) -> Floa
     Raises
     ------
     ValueError
-        If there are more than 32 scales or 64 orientations.
+        If the shape is that of a colour image, or there are more than 32 scales or 64 orientations.
     TypeError
         If the pixels are not real numbers.
 
@@ -83,9 +83,11 @@ def _filter(images: Array, scales: int, orientations: int) -> Floats:
     stack = np.ascontiguousarray(images, np.float32).reshape(-1, height, width)
     build = _cached_bank if height * width <= _MAX_CACHED_PIXELS else _build_bank
     bank = build(height, width, scales, orientations)
-    threads = threads_for(out.size * _NANOSECONDS_PER_RESPONSE)
-    share = should_share_images(len(stack), threads)
-    kernels.log_gabor(stack, bank, out.ravel(), threads, share)
+    nanoseconds = out.size * _NANOSECONDS_PER_RESPONSE
+    threads = threads_for(nanoseconds)
+    kernels.log_gabor(
+        stack, bank, out.ravel(), threads, should_share_images(len(stack), threads, nanoseconds)
+    )
     return out
 
 

@@ -1,6 +1,5 @@
 """Local binary patterns (Ojala, Pietikäinen and Mäenpää, 2002)."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -73,11 +72,6 @@ def local_binary_pattern(
     kind = _METHODS.get(method.lower()) if isinstance(method, str) else None
     if kind is None:
         raise ValueError(f"method must be one of {', '.join(_METHODS)}, not {method!r}")
-    if images.ndim > 2 and images.shape[-1] in (3, 4) and min(images.shape[-3:-1]) > 16:
-        raise ValueError(
-            f"the shape {images.shape} looks like a colour image: convert it to grey, "
-            "or move the channels first to treat them as a batch"
-        )
     height, width = images.shape[-2:]
     sampling = plan_sampling((_hashable(P, R),), height or 1, width or 1, False)
     points = sampling.sample_count
@@ -133,7 +127,7 @@ def lbp_histograms(
     Raises
     ------
     ValueError
-        If the grid does not fit, or an operator is out of range.
+        If the shape is that of a colour image, the grid does not fit, or an operator is out of range.
     TypeError
         If the pixels are not real numbers.
 
@@ -156,11 +150,13 @@ def lbp_histograms(
     if not images.size:
         return np.zeros(shape, np.int32)
     stack = images.reshape(-1, height, width)
-    threads = threads_for(images.size * sampling.sample_count * _NANOSECONDS_PER_SAMPLE)
-    copies = threads if should_share_images(len(stack), threads) else 1
-    counts = np.zeros((copies, math.prod(shape)), np.int32)
-    kernels.lbp_histograms(stack, sampling, blocks, counts, threads)
-    return (counts if copies == 1 else counts.sum(axis=0, dtype=np.int32)).reshape(shape)
+    nanoseconds = images.size * sampling.sample_count * _NANOSECONDS_PER_SAMPLE
+    threads = threads_for(nanoseconds)
+    share = should_share_images(len(stack), threads, nanoseconds)
+    counts = np.zeros((threads, *shape) if share and threads > 1 else shape, np.int32)
+    kernels.lbp_histograms(stack, sampling, blocks, counts.ravel(), threads, share)
+    total: NDArray[np.int32] = counts.sum(axis=0, dtype=np.int32) if share and threads > 1 else counts
+    return total
 
 
 def _hashable(points: int, radius: float) -> Operator:

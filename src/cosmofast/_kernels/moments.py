@@ -34,7 +34,7 @@ def color_moments(images: ArrayLike, grid: tuple[int, int] = (3, 3), overlap: in
     Raises
     ------
     ValueError
-        If the grid does not fit.
+        If the grid does not fit, or the array has masked values.
     TypeError
         If the pixels are not real numbers.
 

@@ -1,33 +1,53 @@
 """How many threads a job gets."""
 
-import functools
 import math
 import os
 import threading
-from pathlib import Path
 
-from .._ext import runtime
+import threadpoolctl
+
+from .._ext.processors import unbind, usable_processors
 from .arguments import whole_number
 
 MAX_THREADS = 1024
-# Waking a thread costs tens of microseconds, and far more on a busy machine.
+# Starting a thread costs tens of microseconds, and far more on a busy machine.
 MIN_NANOSECONDS_PER_THREAD = 400_000
+_NANOSECONDS_TO_START = 30_000
+_MAX_NANOSECONDS_PER_TASK = 50_000_000  # Ctrl-C is heard between tasks
 
-_worker = threading.local()
+
+class _ThisThread(threading.local):
+    in_pool = False
+    limit: int | None = None  # from threadpoolctl; like OpenMP's, it holds for the thread that set it
+
+
+_this_thread = _ThisThread()
 _chosen: int | None = None
 _first_in_environment = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
 _from_environment = int(_first_in_environment) if _first_in_environment.isdecimal() else 0
-_untouched_limit = _from_environment or runtime.openmp_processors()
-_openmp_works = runtime.has_openmp()
 
 
-def _after_fork() -> None:
-    global _openmp_works
-    _openmp_works = runtime.can_end_threads()
+class _Unlimited(int):
+    """A count that no limit set. threadpoolctl hands it back to end its limit."""
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=runtime.end_threads, after_in_child=_after_fork)
+class _Controller(threadpoolctl.LibController):
+    """Lets threadpoolctl limit our threads along with OpenMP's."""
+
+    user_api, internal_api = "openmp", "cosmofast"
+    filename_prefixes, check_symbols = ("runtime.",), ("cosmofast_vector_bits",)
+
+    def get_num_threads(self) -> int:
+        return _this_thread.limit or _Unlimited(get_num_threads())
+
+    def set_num_threads(self, num_threads: int) -> None:
+        _this_thread.limit = None if isinstance(num_threads, _Unlimited) else max(int(num_threads), 1)
+
+    def get_version(self) -> None:
+        return None
+
+
+threadpoolctl.register(_Controller)
 
 
 def set_num_threads(n: int | None) -> None:
@@ -61,50 +81,35 @@ def get_num_threads() -> int:
     -------
     int
         The first of these that is set: a threadpoolctl limit, `set_num_threads`, ``OMP_NUM_THREADS``, the
-        processors that CPU affinity and the container's quota allow.
+        processors that CPU affinity and control groups' quotas allow.
 
     Examples
     --------
     >>> get_num_threads() >= 1
     True
     """
-    if getattr(_worker, "in_pool", False):
+    if _this_thread.in_pool:
         return 1
-    limit = runtime.openmp_limit()
-    if runtime.has_openmp() and limit != _untouched_limit:
-        return limit
-    return _chosen or _from_environment or _usable_processors()
+    return _this_thread.limit or _chosen or _from_environment or usable_processors()
 
 
 def threads_for(nanoseconds: float) -> int:
     """The threads worth starting for a kernel that would take about this long on one."""
-    worthwhile = int(nanoseconds // MIN_NANOSECONDS_PER_THREAD)
-    return min(worthwhile, get_num_threads()) if worthwhile > 1 and _openmp_works else 1
+    if nanoseconds < 2 * MIN_NANOSECONDS_PER_THREAD:
+        return 1
+    # They start one after another, so beyond the root the last would come too late to help.
+    worthwhile = min(
+        nanoseconds / MIN_NANOSECONDS_PER_THREAD, 2 + math.sqrt(nanoseconds / _NANOSECONDS_TO_START)
+    )
+    return min(int(worthwhile), get_num_threads())
 
 
-def should_share_images(count: int, threads: int) -> bool:
-    """Whether there are too few images to keep the threads evenly busy with whole ones."""
-    return threads > 1 and count < 8 * threads
+def should_share_images(count: int, threads: int, nanoseconds: float) -> bool:
+    """Whether whole images are too few to keep the threads evenly busy, or too long to wait for."""
+    return (threads > 1 and count < 8 * threads) or nanoseconds > count * _MAX_NANOSECONDS_PER_TASK
 
 
 def work_alone() -> None:
     """Give jobs started on this thread no others: it is one of a pool."""
-    _worker.in_pool = True
-
-
-def _usable_processors() -> int:
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(allowed, container_quota() or allowed)
-
-
-@functools.cache
-def container_quota(root: Path = Path("/sys/fs/cgroup")) -> int | None:
-    """The processors' worth of time that the control group (version 2 or 1) grants, if it is limited."""
-    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
-        try:
-            quota, period = map(int, " ".join((root / name).read_text() for name in names).split())
-        except (OSError, ValueError):  # absent, or "max"
-            continue
-        if quota > 0:
-            return math.ceil(quota / period)
-    return None
+    _this_thread.in_pool = True
+    unbind()

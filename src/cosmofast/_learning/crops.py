@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from .._detection.cropping import NEEDS_COLOUR, Cropper
 from .._detection.judge import read_or_refuse
-from .._imaging.pixels import read_image
+from .._imaging.stills import read_image
 from .._models.modalities import MODALITIES
 from .._models.recipe import Recipe
 from .._models.scheme import Scheme

@@ -1,16 +1,19 @@
 """Measuring a scheme on people that it has not seen.
 
-A cosmetic is the attack, so FAR (APCER) is the share of cosmetic images passed as clean, and FRR (BPCER)
-the share of clean images flagged. CR is accuracy, and TER is FAR + FRR. All are percentages.
+A cosmetic is the attack. As in ISO/IEC 30107-3, FAR (APCER) is the share of images passed as clean for the
+kind of cosmetic that passes most, and FRR (BPCER) the share of clean images flagged. CR is accuracy, and TER
+is FAR + FRR. All are percentages.
 """
 
+import collections
 import dataclasses
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import confusion_matrix, roc_curve
+from scipy import special
+from sklearn.metrics import confusion_matrix
 
 from .._models.model import Model
 from .._support.batches import image_map
@@ -24,6 +27,13 @@ from .train import checked_classes, learner_named, stacked, train_model
 
 RateName = Literal["cr", "far", "frr", "ter", "eer"]
 RATES: tuple[RateName, ...] = ("cr", "far", "frr", "ter", "eer")
+MEANINGS = {
+    "cr": "images given the right label",
+    "far": "misses: cosmetics passed as clean, for the kind that passes most (APCER)",
+    "frr": "false alarms: clean images flagged (BPCER)",
+    "ter": "FAR + FRR",
+    "eer": "either error, at the threshold where they are equal",
+}
 RESAMPLES = 400
 
 
@@ -34,6 +44,13 @@ class Rate(TypedDict):
     std: float | None
     interval: list[float]  # of 95%
     splits: list[float]
+
+
+class ClassRates(TypedDict):
+    images: int  # that were judged
+    error: float | None  # the percentage of those flagged, if it is the clean class, or else passed
+    refused: int
+    refused_share: float  # as a percentage of all its images
 
 
 class Summary(TypedDict):
@@ -52,6 +69,7 @@ class Summary(TypedDict):
     eer: Rate
     labels: list[str]
     confusion: list[list[int]]
+    classes: dict[str, ClassRates]
 
 
 class Trial(NamedTuple):
@@ -105,7 +123,21 @@ class Evaluation:
             "eer": eer,
             "labels": self.labels,
             "confusion": self.confusion().tolist(),
+            "classes": self._by_class(),
         }
+
+    def _by_class(self) -> dict[str, ClassRates]:
+        refusals, found = collections.Counter(sample.label for sample, _ in self.data.refused), {}
+        for index, (label, counts) in enumerate(zip(self.labels, self.confusion().tolist(), strict=True)):
+            images, refused = int(np.sum(self.data.labels == label)), refusals[label]
+            if images:
+                errors = sum(counts) - counts[index] if index == self.clean else counts[self.clean]
+                error, share = (
+                    100 * errors / sum(counts) if any(counts) else None,
+                    100 * refused / (images + refused),
+                )
+                found[label] = ClassRates(images=images, error=error, refused=refused, refused_share=share)
+        return found
 
     def _intervals(self) -> list[list[float]]:
         """People are resampled, not images, since one person's images err together."""
@@ -117,22 +149,57 @@ class Evaluation:
             weights = np.bincount(rng.integers(count, size=count), minlength=count)[people]
             if weights[is_clean].any() and weights[~is_clean].any():
                 resampled.append(rates(pooled, self.clean, weights))
-        intervals: list[list[float]] = np.percentile(resampled, [2.5, 97.5], axis=0).T.tolist()
+
+        # The images that each rate rests on. Any kind of cosmetic could be the worst, so the rarest counts.
+        kinds = [pooled.truths == kind for kind in np.unique(pooled.truths[~is_clean])]
+        rarest, everything = min(kinds, key=lambda kind: len(np.unique(people[kind]))), np.ones_like(is_clean)
+        intervals = []
+        for values, whole, part in zip(
+            np.transpose(resampled),
+            (100, 100, 100, 200, 100),
+            (everything, rarest, is_clean, everything, everything),
+            strict=True,
+        ):
+            sizes = len(np.unique(people[part])), len(np.unique(pooled.rows[part]))
+            intervals.append(
+                [whole * end for end in share_interval(values[0] / whole, np.var(values / whole), *sizes)]
+            )
         return intervals
+
+
+def share_interval(share: float, variance: float, people: int, images: int) -> tuple[float, float]:
+    """Korn and Graubard's 95% interval: Clopper and Pearson's, for as many trials as the variance implies.
+
+    Where nobody errs there is no variance, and each person counts as one trial.
+    """
+    size = float(people)
+    if variance > 1e-12 and people > 1:
+        few_people = (special.stdtrit(images - 1, 0.975) / special.stdtrit(people - 1, 0.975)) ** 2
+        size = min(max(few_people * share * (1 - share) / variance, people), images)
+    hits, misses = size * share, size * (1 - share)
+    low = special.betaincinv(hits, misses + 1, 0.025) if hits > 0 else 0
+    high = special.betaincinv(hits + 1, misses, 0.975) if misses > 0 else 1
+    return float(low), float(high)
 
 
 def error_curve(trial: Trial, clean: int, weights: Array | None = None) -> tuple[Doubles, Doubles]:
     """FRR, rising, and FAR, falling, as fractions, at every threshold."""
-    flagged, caught, _ = roc_curve(trial.truths != clean, trial.scores, sample_weight=weights)
-    return flagged, 1 - caught
+    ranks = np.unique(-trial.scores, return_inverse=True)[1]
+    counts = np.zeros((trial.truths.max(initial=clean) + 1, ranks.max() + 2))
+    np.add.at(counts, (trial.truths, ranks + 1), 1 if weights is None else weights)
+    flagged, totals = counts.cumsum(axis=1), counts.sum(axis=1)
+    attacks = (np.arange(len(totals)) != clean) & (totals > 0)
+    return flagged[clean] / totals[clean], 1 - (flagged[attacks] / totals[attacks, None]).min(axis=0)
 
 
 def rates(trial: Trial, clean: int, weights: Array | None = None) -> list[float]:
     """In the order of RATES."""
     weights = np.ones(len(trial.rows)) if weights is None else weights
-    is_clean, passed = trial.truths == clean, trial.choices == clean
-    far = np.average(passed, weights=weights * ~is_clean)
-    frr = np.average(~passed, weights=weights * is_clean)
+    totals, passed = (
+        np.bincount(trial.truths, each) for each in (weights, weights * (trial.choices == clean))
+    )
+    far = max(passed[kind] / totals[kind] for kind in np.flatnonzero(totals) if kind != clean)
+    frr = 1 - passed[clean] / totals[clean]
     frrs, fars = error_curve(trial, clean, weights)
     cr = np.average(trial.truths == trial.choices, weights=weights)
     return [100 * float(rate) for rate in (cr, far, frr, far + frr, np.interp(0, frrs - fars, frrs))]

@@ -1,5 +1,6 @@
 """The `X` of the scikit-learn estimators: crops of any size."""
 
+import io
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias, TypeVar, cast
 
@@ -9,7 +10,7 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
-from .._imaging.pixels import ImageSource, as_pixels
+from .._imaging.sources import ImageSource, as_pixels
 from .._support.batches import image_map
 from .._types import Pixels
 from ..errors import ImageError
@@ -44,9 +45,10 @@ def crop_list(X: CropsLike) -> list[ImageSource]:
             raise ValueError(
                 f"X must be crops, (n, H, W, 3) or (n, H, W), not {X.shape}; pass one crop as [crop]"
             )
-    elif isinstance(X, str | bytes) or not isinstance(X, Iterable):
+    elif isinstance(X, str | bytes | io.IOBase) or not isinstance(X, Iterable):
         raise ValueError(f"X must be a sequence of crops, not {type(X).__name__}")
-    images = list(cast(Iterable[ImageSource], X))
+    # Some are read twice, which a stream may not allow.
+    images = [as_pixels(each) if hasattr(each, "read") else each for each in cast(Iterable[ImageSource], X)]
     if not images:
         raise ValueError("X holds no crops")
     return images

@@ -11,18 +11,11 @@ from PIL import Image
 from scipy.special import ndtri
 
 from .._support.text import printable
-from .evaluation import RATES, Evaluation, Summary, error_curve
+from .evaluation import MEANINGS, RATES, Evaluation, Summary, error_curve
 
 MAX_MISTAKES = 24
 MAX_REFUSALS = 50
 
-_MEANINGS = {
-    "cr": ("CR", "images given the right label"),
-    "far": ("FAR, APCER", "cosmetics passed as clean"),
-    "frr": ("FRR, BPCER", "clean images flagged"),
-    "ter": ("TER", "FAR + FRR"),
-    "eer": ("EER", "either error, at the threshold where they are equal"),
-}
 _DET_TICKS = np.array([0.1, 0.5, 2, 5, 10, 20, 40, 60])
 _STYLE = """
 body { font: 16px/1.45 system-ui, sans-serif; color: #1d2430; max-width: 60rem; margin: 2rem auto;
@@ -59,10 +52,10 @@ def html_report(evaluation: Evaluation, summary: Summary, title: str) -> str:
 {protocol}. Images refused, and in no figure below: {summary["refused"]:,}.</p>
 {_rates(summary)}
 <p><small>APCER and BPCER are the names in ISO/IEC 30107-3.
-Intervals come from resampling the people.</small></p>
+Intervals allow for one person's images erring together.</small></p>
 <div class="plots">{_det_curve(evaluation)} {_histograms(evaluation)}</div>
 <h2>Confusion matrix</h2>
-{_confusion(evaluation)}
+{_confusion(summary, evaluation.clean)}
 <h2>Worst mistakes</h2>
 {_mistakes(evaluation)}
 {_refusals(evaluation)}
@@ -83,7 +76,7 @@ def _table(header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:
 def _rates(summary: Summary) -> str:
     rows = []
     for name in RATES:
-        (title, meaning), rate = _MEANINGS[name], summary[name]
+        title, meaning, rate = name.upper(), MEANINGS[name], summary[name]
         spread = "" if rate["std"] is None else f" ± {rate['std']:.1f}"
         rows.append(
             (title, f"{rate['mean']:.1f}{spread}", "{:.1f} to {:.1f}".format(*rate["interval"]), meaning)
@@ -91,15 +84,20 @@ def _rates(summary: Summary) -> str:
     return _table(("Rate", "Percent", "95% interval", "Meaning"), rows)
 
 
-def _confusion(evaluation: Evaluation) -> str:
+def _confusion(summary: Summary, clean: int) -> str:
     rows = [
-        (label, *counts, f"{'BPCER' if index == evaluation.clean else 'APCER'} {100 * error:.1f}%")
-        for index, (label, counts) in enumerate(zip(evaluation.labels, evaluation.confusion(), strict=True))
-        if counts.any()
-        for passed in [counts[evaluation.clean] / counts.sum()]
-        for error in [1 - passed if index == evaluation.clean else passed]
+        (
+            label,
+            *counts,
+            f"{'BPCER' if index == clean else 'APCER'} {own['error']:.1f}%",
+            f"{own['refused_share']:.1f}%",
+        )
+        for index, (label, counts) in enumerate(zip(summary["labels"], summary["confusion"], strict=True))
+        if any(counts) and (own := summary["classes"][label])
     ]
-    return _table(("True label", *(f"Judged {label}" for label in evaluation.labels), "Error"), rows)
+    return _table(
+        ("True label", *(f"Judged {label}" for label in summary["labels"]), "Error", "Refused"), rows
+    )
 
 
 def _embedded(data: io.BytesIO, kind: str, description: str) -> str:

@@ -15,7 +15,7 @@ from sklearn.utils import Tags
 
 from .._detection.cropping import Cropper
 from .._imaging.colour import count_planes, with_planes
-from .._imaging.pixels import ImageSource
+from .._imaging.sources import ImageSource
 from .._kernels.lbp import PAPER_OPERATORS
 from .._kernels.sampling import Operator
 from .._modality import Modality

@@ -30,8 +30,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             set_num_threads(arguments.threads)
         _set_up_opencv()
         # Each command imports only what it needs.
+        from .skipped import Skipped
+
+        arguments.skipped = Skipped()
         status: int = importlib.import_module(f".{arguments.command}", __name__).run(arguments)
-        return status
+        return max(status, arguments.skipped.report())
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
@@ -47,9 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _set_up_opencv() -> None:
-    # Our own messages name a video's or a camera's fault. OpenCV reads these when it is imported.
+    # Our own messages name a camera's fault. OpenCV reads this when it is imported.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     import cv2
 
     cv2.setNumThreads(get_num_threads())

@@ -23,7 +23,7 @@ def recipe_of(arguments: argparse.Namespace, samples: Sequence[Sample], scheme: 
 def training_crops(arguments: argparse.Namespace, scheme: Scheme) -> CropSet:
     from .._learning.train import checked_classes
 
-    samples = load_samples(arguments.data, classes=arguments.classes)
+    samples = load_samples(arguments.data, classes=arguments.classes, on_skip=arguments.skipped)
     labels = checked_classes([str(sample.label) for sample in samples])[0].tolist()
     if clean_index(labels, arguments.clean_label) is None:
         say(

@@ -7,7 +7,7 @@ import timeit
 from pathlib import Path
 
 from .._detection.detector import Detector
-from .._imaging.pixels import read_image
+from .._imaging.stills import read_image
 from .terminal import DONE, SOME_UNJUDGED, show
 from .verdicts import as_record, text_line
 

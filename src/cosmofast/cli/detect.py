@@ -7,15 +7,21 @@ import hashlib
 import itertools
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from .._detection.detector import Detector
+from .._detection.result import refused
+from .._imaging.sources import as_pixels
+from .._imaging.stills import DRAWING_MARK, count_pages, read_image
 from .._support.batches import batch_map
 from .._support.progress import bar
 from ..datasets import Sample, read_table, walk_images
+from ..errors import ImageError, Reason, Refusal
+from .outputs import check_output
 from .results_file import SUFFIXES, ResultsFile
-from .terminal import DONE, SOME_UNJUDGED, check_output, say
+from .terminal import DONE, SOME_UNJUDGED, say
 from .verdicts import Record, as_record, failure, json_line, load_detector, text_line
 from .video import is_camera, is_video, judge_video
 
@@ -30,6 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
             raise ValueError(f"{table} lists no images")
     detector = load_detector(arguments)
     if arguments.annotate:
+        _check_apart(arguments.annotate, arguments.paths)
         Path(arguments.annotate).mkdir(parents=True, exist_ok=True)
     if arguments.output:
         return _write(detector, arguments)
@@ -54,17 +61,36 @@ def _write(detector: Detector, arguments: argparse.Namespace) -> int:
 
 def _is_failure(record: Record) -> bool:
     """A video's frames without a subject are normal."""
-    return record["error"] is not None and "frame" not in record
+    return record["error"] is not None and "timestamp" not in record
+
+
+def _check_apart(drawings: str, paths: Iterable[str]) -> None:
+    """Drawings among the photos would be in the way of every later run."""
+    target = Path(drawings).resolve()
+    for path in paths:
+        if Path(path).is_dir():
+            among = target.is_relative_to(Path(path).resolve())
+        else:
+            files = (
+                (sample.path for _, sample in read_table(path, labelled=False)) if _is_table(path) else [path]
+            )
+            among = any(Path(folder).resolve() == target for folder in set(map(os.path.dirname, files)))
+        if among:
+            raise ValueError(
+                f"--annotate {drawings} would put drawings among the inputs in {path}: name another folder"
+            )
 
 
 def _check_same_settings(detector: Detector, arguments: argparse.Namespace, results: ResultsFile) -> None:
     """Judge a few recorded images again, so that one file never mixes the verdicts of two models."""
-    wanted = {key for key, frame in results.witnesses if not frame}
-    images = _samples(itertools.filterfalse(is_video, arguments.paths), arguments.annotate)
-    while wanted and (sample := next(images, None)):
-        if results.key(sample.path) in wanted:
-            wanted.remove(results.key(sample.path))
-            results.confirm(_judge(detector, arguments.cropped, None, sample))
+    videos, images = (list(kind(is_video, arguments.paths)) for kind in (filter, itertools.filterfalse))
+    wanted = {key for key, _ in results.witnesses} - set(map(results.key, videos))
+    pages = _pages(_samples(images, arguments.annotate))
+    for page in itertools.takewhile(lambda page: wanted or page.number, pages):
+        key = results.key(page.sample.path)
+        wanted.discard(key)
+        if (key, "" if page.number is None else str(page.number)) in results.witnesses:
+            results.confirm(_judge(detector, arguments.cropped, None, page))
     if wanted:
         raise ValueError(
             f"cannot resume {results.path}: it has {min(wanted)}, which is not among these paths"
@@ -81,9 +107,9 @@ def _records(detector: Detector, arguments: argparse.Namespace, done: ResultsFil
                 else:
                     yield record
         else:
-            samples = _samples(paths, arguments.annotate)
+            pages = _pages(_samples(paths, arguments.annotate, arguments.skipped))
             yield from batch_map(
-                judge, (each for each in samples if not (done and done.already_has(each.path)))
+                judge, (each for each in pages if not (done and done.already_has(each.sample.path)))
             )
 
 
@@ -91,11 +117,13 @@ def _is_table(path: str) -> bool:
     return path.lower().endswith((".csv", ".tsv")) and Path(path).is_file()
 
 
-def _samples(paths: Iterable[str], annotated: str | None) -> Iterator[Sample]:
+def _samples(
+    paths: Iterable[str], annotated: str | None, on_skip: Callable[[str], object] | None = None
+) -> Iterator[Sample]:
     for path in paths:
         if Path(path).is_dir():
-            passed_over = {os.path.realpath(annotated)} - {os.path.realpath(path)} if annotated else ()
-            found = walk_images(path, frozenset(passed_over))
+            drawings = frozenset([os.path.realpath(annotated)] if annotated else [])  # a link may lead there
+            found = walk_images(path, drawings, on_skip)
             yield from map(Sample, itertools.chain([next(found, path)], found))
         elif _is_table(path):
             yield from (sample for _, sample in read_table(path, labelled=False))
@@ -103,15 +131,35 @@ def _samples(paths: Iterable[str], annotated: str | None) -> Iterator[Sample]:
             yield Sample(path)
 
 
-def _judge(detector: Detector, cropped: bool, annotated: str | None, sample: Sample) -> Record:
-    if Path(sample.path).is_dir():
-        return failure(sample.path, "the folder holds no images that can be read")
-    circles = detector.cropper.usable_circles(sample.circles)
-    result, pixels, detection = detector.inspect(sample.path, cropped=cropped, circles=circles)
-    if annotated and pixels is not None:
+class _Page(NamedTuple):
+    sample: Sample
+    number: int | None  # None in a file of one picture
+
+
+def _pages(samples: Iterable[Sample]) -> Iterator[_Page]:
+    for sample in samples:
+        count = 1
+        with contextlib.suppress(ImageError):  # judging it will name the fault
+            count = count_pages(sample.path) if os.path.isfile(sample.path) else 1
+        yield from (_Page(sample, number if count > 1 else None) for number in range(count))
+
+
+def _judge(detector: Detector, cropped: bool, annotated: str | None, page: _Page) -> Record:
+    path, number = page.sample.path, page.number
+    if Path(path).is_dir():
+        return failure(path, "the folder holds no images that can be read")
+    try:
+        pixels = as_pixels(path) if number is None else read_image(path, number)
+    except ImageError as error:
+        return as_record(path, refused(Refusal(Reason.UNREADABLE, str(error))), number)
+    circles = detector.cropper.usable_circles(page.sample.circles)
+    result, _, detection = detector.inspect(pixels, "rgb", cropped=cropped, circles=circles)
+    if annotated:
         from .._detection.annotate import annotate
 
-        # The hash keeps images of one name apart, and the originals safe.
-        name = f"{Path(sample.path).stem[:50]}.{hashlib.sha256(os.fsencode(sample.path)).hexdigest()[:8]}.jpg"
-        annotate(detector.model, result, pixels, detection).save(Path(annotated, name), quality=92)
-    return as_record(sample.path, result)
+        # The hash keeps images of one name apart.
+        name = f"{Path(path).stem[:50]}.{hashlib.sha256(os.fsencode(path)).hexdigest()[:8]}"
+        name += ".jpg" if number is None else f".{number}.jpg"
+        drawing = annotate(detector.model, result, pixels, detection)
+        drawing.save(Path(annotated, name), quality=92, comment=DRAWING_MARK)
+    return as_record(path, result, number)

@@ -5,13 +5,14 @@ import importlib.util
 import json
 
 from .._learning.crops import cut_samples
-from .._learning.evaluation import RATES, Evaluation, Summary, evaluate_model, evaluate_scheme
+from .._learning.evaluation import MEANINGS, RATES, Evaluation, Summary, evaluate_model, evaluate_scheme
 from .._models.schemes import DEFAULT_SCHEME, scheme_named
 from .._support.files import replacing
 from .._support.progress import bar
 from ..datasets import load_samples
 from .data import report_refusals, training_crops
-from .terminal import check_output, say, show
+from .outputs import REPORT_FILE, check_replaceable
+from .terminal import say, show
 from .verdicts import load_detector
 
 DEFAULT_SPLITS = 10
@@ -19,7 +20,7 @@ DEFAULT_SPLITS = 10
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.report:
-        check_output(arguments.report, ".html", ".htm")
+        check_replaceable(arguments.report, REPORT_FILE)
         if not importlib.util.find_spec("matplotlib"):
             raise ValueError("--report needs matplotlib: pip install matplotlib")
     evaluation = _of_model(arguments) if arguments.model else _of_scheme(arguments)
@@ -28,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps(summary))
     else:
-        _show(summary, bool(arguments.model))
+        _show(summary, evaluation.labels[evaluation.clean], bool(arguments.model))
     if arguments.report:
         from .._learning.report import html_report
 
@@ -52,25 +53,34 @@ def _of_model(arguments: argparse.Namespace) -> Evaluation:
     if arguments.scheme or arguments.splits or arguments.clean_label:
         raise ValueError("--model tests a trained model, so it takes no --scheme, --splits or --clean-label")
     detector = load_detector(arguments)
-    samples = load_samples(arguments.data, classes=arguments.classes)
+    samples = load_samples(arguments.data, classes=arguments.classes, on_skip=arguments.skipped)
     data = cut_samples(samples, detector.cropper.recipe, arguments.cropped, detector.model.planes, bar)
     if not len(detector.model.fingerprints):
         say("the model does not record its training images: make sure that none of their people is here")
     return evaluate_model(data, detector.model, data.fingerprints(arguments.data), detector.threshold)
 
 
-def _show(summary: Summary, trained: bool) -> None:
+def _show(summary: Summary, clean: str, trained: bool) -> None:
     people = f"{summary['subjects']:,} subjects" if summary["subjects"] else "no subject ids"
     protocol = "a trained model" if trained else f"{summary['splits']} half-and-half splits"
     show(
         f"{summary['scheme']} scheme, {summary['modality']}: {summary['images']:,} images "
         f"({summary['refused']:,} more refused), {people}, {protocol}"
     )
-    show("      mean %   std   95% interval")
+    show("      mean %   std   95% interval     meaning")
     for name in RATES:
         rate = summary[name]
         spread, (low, high) = "-" if rate["std"] is None else f"{rate['std']:.2f}", rate["interval"]
-        show(f"{name.upper():4}{rate['mean']:8.2f}{spread:>6}   {low:.1f} to {high:.1f}")
+        interval = f"{low:.1f} to {high:.1f}"
+        show(f"{name.upper():4}{rate['mean']:8.2f}{spread:>6}   {interval:17}{MEANINGS[name]}")
+    show("--false-alarm-rate aims at FRR, not FAR. Refused images are in none of these rates.")
+    for label, own in summary["classes"].items():
+        error = (
+            "untested"
+            if own["error"] is None
+            else f"{own['error']:.1f}% {'flagged' if label == clean else 'passed as clean'}"
+        )
+        show(f"{label}: {error}; {own['refused']:,} refused ({own['refused_share']:.1f}%)")
     for label, counts in zip(summary["labels"], summary["confusion"], strict=True):
         verdicts = ", ".join(
             f"{count:,} {name}" for count, name in zip(counts, summary["labels"], strict=True)

@@ -19,12 +19,13 @@ from .._types import Floats
 from ..datasets import Sample, load_samples
 from ..errors import DataError, Refusal
 from .data import recipe_of, report_refusals
-from .terminal import DONE, SOME_UNJUDGED, check_output, show
+from .outputs import FEATURES_FILE, check_replaceable
+from .terminal import DONE, SOME_UNJUDGED, show
 
 
 def run(arguments: argparse.Namespace) -> int:
-    check_output(arguments.output, ".npz")
-    samples = load_samples(arguments.data, labelled=False)
+    check_replaceable(arguments.output, FEATURES_FILE)
+    samples = load_samples(arguments.data, labelled=False, on_skip=arguments.skipped)
     recipe = recipe_of(arguments, samples, scheme_named(arguments.scheme))
     cut = functools.partial(cut_sample, cropper=Cropper(recipe), cropped=arguments.cropped)
     probed = [cut(samples[index]) for index in probe(len(samples))]

@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from .. import __version__
-from .._ext import runtime
 from .._ext.build import BUILD, BUILDS
 from .._kernels.threads import get_num_threads
 from .._models.migrations import FORMAT_VERSION
@@ -26,7 +25,6 @@ def run(arguments: argparse.Namespace) -> int:
         "opencv": cv2.__version__,
         "build": BUILD,
         "builds_available": BUILDS,
-        "openmp": runtime.has_openmp(),
         "threads": get_num_threads(),
         "bundled_models": list(BUNDLED),
         "model": name,

@@ -29,6 +29,7 @@ COLUMNS = (
     "frame",
     "clean",
     "reason",
+    "timestamp",
 )
 _HEADER = ",".join(COLUMNS).encode() + b"\r\n"
 
@@ -125,7 +126,7 @@ class ResultsFile:
                 path, frame = cells["path"], cells.get("frame", "")
                 keys.append(hash(path))
                 if cells["reason"]:
-                    self.unjudged += not frame
+                    self.unjudged += not cells.get("timestamp")
                 else:
                     for sign in (1, -1):
                         kind, rank = (cells["label"], sign), sign * float(cells["score"])

@@ -11,11 +11,12 @@ from .._models.model_file import save_model
 from .._models.schemes import DEFAULT_SCHEME
 from .._support.progress import bar
 from .data import report_refusals, training_crops
-from .terminal import check_output, show
+from .outputs import MODEL_FILE, check_replaceable
+from .terminal import show
 
 
 def run(arguments: argparse.Namespace) -> int:
-    check_output(arguments.output, ".npz")
+    check_replaceable(arguments.output, MODEL_FILE)
     learner = learner_named(arguments.scheme or DEFAULT_SCHEME)
     data = training_crops(arguments, learner.scheme)
     status = report_refusals(data.refused)

@@ -24,6 +24,7 @@ class Record(TypedDict):
     frame: NotRequired[int]
     clean: bool
     reason: Reason | None
+    timestamp: NotRequired[float]
 
 
 def load_detector(arguments: argparse.Namespace) -> Detector:
@@ -45,7 +46,7 @@ def load_detector(arguments: argparse.Namespace) -> Detector:
     return detector
 
 
-def as_record(path: str, result: Result, frame: int | None = None) -> Record:
+def as_record(path: str, result: Result, frame: int | None = None, timestamp: float | None = None) -> Record:
     record = Record(
         path=path,
         label=result.label,
@@ -59,6 +60,8 @@ def as_record(path: str, result: Result, frame: int | None = None) -> Record:
     )
     if frame is None:
         del record["frame"]
+    if timestamp is not None:
+        record["timestamp"] = timestamp
     return record
 
 
@@ -72,6 +75,7 @@ def json_line(record: Mapping[str, object]) -> str:
 
 def text_line(record: Record) -> str:
     source = record["path"] + (f" frame {record['frame']}" if "frame" in record else "")
+    source += f" at {record['timestamp']:.3f} s" if "timestamp" in record else ""
     if record["error"]:
         return printable(f"{source}: no verdict: {record['error']}") + "\n"
     among = f", the largest of {record['count']} faces" if record["count"] > 1 else ""

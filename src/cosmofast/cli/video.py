@@ -1,19 +1,18 @@
 """Judging a video file or a camera, frame by frame."""
 
-import contextlib
-import itertools
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 
 from .._detection.detector import Detector
-from .._detection.result import Result
-from ..errors import ImageError, Reason
+from .._detection.result import refused
+from .._imaging.kinds import is_video_file
+from .._imaging.pixels import array_pixels
+from .._types import Pixels
+from ..errors import ImageError, Reason, Refusal
 from .verdicts import Record, as_record, failure
-
-_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".3gp")
-_MIN_SHARE_READ = 0.9  # of the stated frames; many containers only estimate their number
 
 
 def is_camera(path: str) -> bool:
@@ -21,37 +20,39 @@ def is_camera(path: str) -> bool:
 
 
 def is_video(path: str) -> bool:
-    return is_camera(path) or (path.lower().endswith(_SUFFIXES) and Path(path).is_file())
+    return is_camera(path) or is_video_file(path)
 
 
 def judge_video(detector: Detector, path: str) -> Iterator[Record]:
     """A record for each frame, then one without a frame number if the video failed or showed nobody."""
-    camera = is_camera(path)
-    # An absolute path, so that FFmpeg cannot take a file's name for a URL.
-    capture = (
-        cv2.VideoCapture(int(path))
-        if camera
-        else cv2.VideoCapture(str(Path(path).absolute()), cv2.CAP_FFMPEG)
-    )
-    stream, judged = detector.stream("bgr"), False
-    with contextlib.ExitStack() as stack:
-        stack.callback(capture.release)
-        stated = int(capture.get(cv2.CAP_PROP_FRAME_COUNT))
-        for number in itertools.count():
-            more, frame = capture.read()
-            if not more:
-                break
-            try:
-                result = stream.update(frame)
-            except ImageError as error:
-                result = Result(error=str(error), reason=Reason.UNREADABLE)
+    from .._imaging.video import read_frames
+
+    stream, judged = detector.stream("rgb"), False
+    try:
+        for number, (seconds, pixels) in enumerate(
+            _camera_frames(path) if is_camera(path) else read_frames(path)
+        ):
+            if pixels is None:
+                stream.reset()
+                result = refused(Refusal(Reason.UNREADABLE, "the frame is damaged"))
+            else:
+                result = stream.update(pixels)
             judged |= result.error is None
-            yield as_record(path, result, number)
-    if camera:
-        yield failure(path, f"camera {path} {'stopped' if number else 'cannot be opened'}")
-    elif not number:
-        yield failure(path, "the file is not a video that can be read")
-    elif number < _MIN_SHARE_READ * stated:
-        yield failure(path, f"the video is truncated: it has {number} of its {stated} frames")
-    elif not judged:
-        yield failure(path, "no frame could be judged", Reason.NOT_FOUND)
+            yield as_record(path, result, number, seconds)
+    except ImageError as error:
+        yield failure(path, str(error))
+    else:
+        if not judged:
+            yield failure(path, "no frame could be judged", Reason.NOT_FOUND)
+
+
+def _camera_frames(number: str) -> Iterator[tuple[float, Pixels]]:
+    capture, start = cv2.VideoCapture(int(number)), None
+    try:
+        while (frame := capture.read()[1]) is not None:
+            now = time.monotonic()
+            start = start or now
+            yield round(now - start, 6), array_pixels(frame, "bgr")
+    finally:
+        capture.release()
+    raise ImageError(f"camera {number} {'stopped' if start else 'cannot be opened'}")

@@ -1,7 +1,7 @@
 """Labelled sets of images: a folder, or a CSV that lists them."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from .._types import FilePath
 from ..errors import DataError
@@ -14,7 +14,11 @@ __all__ = ["DataError", "Sample", "load_samples", "read_table", "walk_images"]
 
 
 def load_samples(
-    data: FilePath, labelled: bool = True, classes: Collection[str] | None = None
+    data: FilePath,
+    labelled: bool = True,
+    classes: Collection[str] | None = None,
+    *,
+    on_skip: Callable[[str], object] | None = None,
 ) -> list[Sample]:
     """List the images of a data set, without opening them.
 
@@ -27,6 +31,8 @@ def load_samples(
         Whether every image must have a label.
     classes : collection of str, optional
         List only the images with these labels.
+    on_skip : callable, optional
+        Called with the path of each file in a folder that is no image.
 
     Returns
     -------
@@ -46,7 +52,7 @@ def load_samples(
     data = os.fspath(data)
     if not os.path.exists(data):
         raise DataError(f"{data}: no such folder or file")
-    samples = read_folder(data, labelled) if os.path.isdir(data) else _checked_rows(data, labelled)
+    samples = read_folder(data, labelled, on_skip) if os.path.isdir(data) else _checked_rows(data, labelled)
     labels = sorted({sample.label for sample in samples if sample.label is not None})
     spellings = {plain_label(label): label for label in labels}
     for label in labels:

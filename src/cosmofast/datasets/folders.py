@@ -3,25 +3,28 @@
 import itertools
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from .._imaging.pixels import is_image_file
+from .._imaging.kinds import is_image_file
 from ..errors import DataError
 from .labels import clean_index
 from .sample import Sample
 
-_LITTER = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
+_LITTER = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "Thumbs.db", "desktop.ini")
 _SPLITS = ("train", "training", "test", "testing", "val", "valid", "validation", "dev")
 _YMU_NAME = re.compile(r"(\d+)(?:_\d+)?_([ny])", re.IGNORECASE)
 _YMU_LABELS = {"n": "no_makeup", "y": "makeup"}
 _IIITD_LABELS = {"normal": "none", "transparent": "soft", "colored": "textured"}
 
 
-def walk_images(folder: str, above: frozenset[str] = frozenset()) -> Iterator[str]:
+def walk_images(
+    folder: str, above: frozenset[str] = frozenset(), on_skip: Callable[[str], object] | None = None
+) -> Iterator[str]:
     """The images under a folder, sorted, without hidden files. It holds one folder's names at a time.
 
-    A folder that cannot be listed is yielded like an image, so that it gets an error of its own.
+    Each other file is passed to `on_skip`. A folder that cannot be listed is yielded like an image, so that
+    it gets an error of its own.
     """
     real = os.path.realpath(folder)
     if real in above:  # a link that leads back up
@@ -36,14 +39,16 @@ def walk_images(folder: str, above: frozenset[str] = frozenset()) -> Iterator[st
             continue
         path = os.path.join(folder, name)
         if os.path.isdir(path):
-            yield from walk_images(path, above | {real})
+            yield from walk_images(path, above | {real}, on_skip)
         elif (os.path.isfile(path) or not os.path.exists(path)) and is_image_file(path):  # never a pipe
             yield path
+        elif on_skip:
+            on_skip(path)
 
 
-def read_folder(folder: str, labelled: bool = True) -> list[Sample]:
+def read_folder(folder: str, labelled: bool, on_skip: Callable[[str], object] | None) -> list[Sample]:
     """The first layout that fits: IIIT-Delhi's, YMU's, or a folder for each class."""
-    paths = list(walk_images(folder))
+    paths = list(walk_images(folder, on_skip=on_skip))
     if not paths:
         raise DataError(f"{folder} holds no images")
     parts = [Path(path).relative_to(folder).parts or (folder,) for path in paths]

@@ -4,14 +4,19 @@ import zlib
 
 import cv2
 import numpy as np
+import pillow_heif
 import pytest
+import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from cosmofast._imaging.colour import has_colour, to_grey
-from cosmofast._imaging.pixels import as_pixels, read_image
+from cosmofast._imaging.sources import as_pixels
+from cosmofast._imaging.stills import read_image
 from cosmofast.errors import ImageError
 from synthetic.faces import PORTRAIT
+
+pillow_heif.register_heif_opener()
 
 PHOTO = np.ascontiguousarray(PORTRAIT[:, :150])
 GREY = to_grey(PHOTO)
@@ -39,12 +44,14 @@ def encoded(kind):
 
 
 @pytest.mark.parametrize("orientation", STORED)
-@pytest.mark.parametrize("suffix", ["jpg", "tiff", "webp", "png"])
+@pytest.mark.parametrize("suffix", ["jpg", "tiff", "webp", "png", "heic", "avif"])
 def test_exif_orientation_is_applied(tmp_path, orientation, suffix):
     exif = Image.Exif()
     exif[0x0112] = orientation
     options = {} if suffix == "tiff" else {"quality": 97}
-    Image.fromarray(STORED[orientation]).save(tmp_path / f"a.{suffix}", exif=exif, **options)
+    Image.fromarray(STORED[orientation]).save(
+        tmp_path / f"a.{suffix}", exif=exif.tobytes() if suffix == "heic" else exif, **options
+    )
     assert mean_error(tmp_path / f"a.{suffix}") < 4
 
 
@@ -139,3 +146,61 @@ def test_the_pixel_limit_is_read_from_the_header(tmp_path, side):
 def test_grey_in_three_channels_has_no_colour():
     assert has_colour(PHOTO)
     assert not has_colour(np.dstack([GREY] * 3))
+
+
+@pytest.mark.parametrize("kind", ["PNG", "HEIF", "AVIF"])
+def test_bytes_and_file_objects(tmp_path, kind):
+    class Socket(io.BytesIO):
+        def seekable(self):
+            return False
+
+    (tmp_path / "a").write_bytes(data := encoded(kind))
+    assert mean_error(tmp_path / "a") < 5
+    with (tmp_path / "a").open("rb") as file:
+        for source in (data, bytearray(data), memoryview(data), io.BytesIO(data), Socket(data), file, file):
+            assert_array_equal(as_pixels(source, None), read_image(tmp_path / "a"))
+    with pytest.raises(ImageError, match=r"truncated|not an image"):
+        as_pixels(data[: len(data) // 2])
+
+
+@pytest.mark.parametrize("hot", [np.s_[3, 4], np.s_[3:8, 4:9], np.s_[:, 9]])
+@pytest.mark.parametrize(
+    ("dtype", "white", "level"), [("u2", 4095, 65535), ("u2", 1023, 4095), ("f4", 1, 255)]
+)
+def test_hot_pixels_do_not_set_the_range(hot, dtype, white, level):
+    frame, expected = (GREY / 255 * white).astype(dtype), GREY.copy()
+    frame[hot], expected[hot] = level, 255
+    assert_allclose(as_pixels(frame).astype(int), expected, atol=1)
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize(
+    ("pixels", "options", "cause"),
+    [
+        (np.moveaxis(PHOTO, -1, 0), {"photometric": "rgb", "planarconfig": "separate"}, "planar 16-bit TIFF"),
+        (~GREY, {"photometric": "miniswhite"}, "min-is-white 16-bit TIFF"),
+    ],
+)
+def test_tiff_layouts_are_read_or_named(tmp_path, compression, pixels, options, cause):
+    tifffile.imwrite(tmp_path / "8.tif", pixels, compression=compression, **options)
+    assert_array_equal(to_grey(read_image(tmp_path / "8.tif")), GREY)
+    tifffile.imwrite(tmp_path / "16.tif", pixels.astype(np.uint16) * 257, compression=compression, **options)
+    with pytest.raises(ImageError, match=cause):
+        read_image(tmp_path / "16.tif")
+
+
+def test_each_page_of_a_deep_tiff_is_its_own(tmp_path):
+    pages = np.array([PHOTO, PHOTO[::-1]])
+    tifffile.imwrite(tmp_path / "a.tif", pages.astype(np.uint16) * 16, photometric="rgb")
+    assert_allclose([read_image(tmp_path / "a.tif", page).astype(int) for page in (0, 1)], pages, atol=1)
+
+
+def test_previews_and_gain_maps_are_no_pages(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", PHOTO[::4, ::4], subfiletype=1)
+    with pytest.raises(ImageError, match="raw photo"):
+        read_image(tmp_path / "a.tif")
+    tifffile.imwrite(tmp_path / "a.tif", PHOTO, append=True)
+    Image.fromarray(PHOTO).save(
+        tmp_path / "a.jpg", "MPO", save_all=True, append_images=[Image.fromarray(GREY)], quality=97
+    )
+    assert (mean_error(tmp_path / "a.tif"), mean_error(tmp_path / "a.jpg") < 3) == (0, True)

@@ -1,0 +1,56 @@
+"""Refusing an output before the work, and never at the cost of another file."""
+
+import contextlib
+import os
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Kind(NamedTuple):
+    """Of a file that a command writes."""
+
+    noun: str
+    suffixes: tuple[str, ...]
+    is_one: Callable[[Path], bool]
+
+
+def _holding(*arrays: str) -> Callable[[Path], bool]:
+    def holds(path: Path) -> bool:
+        with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            return {f"{name}.npy" for name in arrays} <= set(archive.namelist())
+        return False
+
+    return holds
+
+
+def _is_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b"<title>cosmofast: " in file.read(1000)
+
+
+MODEL_FILE = Kind(
+    "a cosmofast model", (".npz",), _holding("format_version", "scheme", "modality", "clean_scores")
+)
+FEATURES_FILE = Kind(
+    "a file of cosmofast's features", (".npz",), _holding("features", "paths", "subjects", "errors")
+)
+REPORT_FILE = Kind("a cosmofast report", (".html", ".htm"), _is_report)
+
+
+def check_replaceable(path: str, kind: Kind) -> None:
+    check_output(path, *kind.suffixes)
+    if Path(path).exists() and Path(path).stat().st_size and not kind.is_one(Path(path)):
+        raise ValueError(f"{path} exists and is not {kind.noun}: choose another name, or remove it")
+
+
+def check_output(path: str, *suffixes: str) -> None:
+    if not path.lower().endswith(suffixes):
+        raise ValueError(f"the name of the output must end in {' or '.join(suffixes)}, unlike {path}")
+    folder = Path(path).absolute().parent
+    if Path(path).is_dir():
+        raise ValueError(f"cannot write {path}: it is a folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        raise ValueError(f"cannot write {path}: its folder is read-only")
