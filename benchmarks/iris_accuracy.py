@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 
 import cosmofast as cf
 from cosmofast._imaging.colour import to_grey
+from cosmofast._imaging.frames import Frame
 from cosmofast._imaging.stills import read_image
 from cosmofast._iris.locator import follow_iris
 from cosmofast._types import Eye
@@ -131,7 +132,7 @@ def report_speed(lenses: list[Picture]) -> None:
     print("follow:", milliseconds(follow_iris, [(image, cf.locate_iris(image)) for (image,) in frames]))
     for scheme in SCHEMES:
         detector = train(scheme, lenses)
-        crops = [(detector.cropper.cut(image).crop,) for (image,) in frames]
+        crops = [(detector.cropper.cut(Frame(image)).crop,) for (image,) in frames]
         print(f"{scheme}: crop to margins:", milliseconds(detector.model.margins, crops))
         print(f"{scheme}: frame to verdict:", milliseconds(detector.detect, frames))
 

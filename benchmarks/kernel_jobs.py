@@ -71,7 +71,8 @@ def _lbph(calls: int, count: int) -> Job:
 
     batches = photos((calls, count, 60, 60), "uint8")
     name = f"lbp_histograms (8, 1), no overlap, 60 x 60 uint8, {calls * count} images, {count} a call"
-    return Job(name, {OURS: on(batches, ours), "OpenCV LBPH": on(batches, lbph)}, 15, tracked=True)
+    peer = {"OpenCV LBPH": on(batches, lbph)} if hasattr(cv2, "face") else {}  # in the contrib wheel only
+    return Job(name, {OURS: on(batches, ours), **peer}, 15, tracked=True)
 
 
 def _moments(shape: Shape, dtype: str, target: float | None = None) -> Job:

@@ -34,14 +34,16 @@ def cross_validate(faces: Sequence[Face], yunet: str | None) -> dict[str, Scores
     targets, people = np.array([(face.makeup, face.person) for face in faces]).T
     for trained, tested in bar(leave_people_out(targets, people, FOLDS), "folds"):
         model = train([faces[row] for row in trained], quiet)
-        finders = {"Haar": Detector(model)} | ({"YuNet": Detector(model, yunet=yunet)} if yunet else {})
+        finders = {"built-in finder": Detector(model)} | (
+            {"YuNet": Detector(model, yunet=yunet)} if yunet else {}
+        )
         for row in tested:
             image = read_image(faces[row].path)
             for name, picture in {
                 PLAIN: image,
                 **{name: vary(image) for name, vary in VARIANTS.items()},
             }.items():
-                scores[name][row] = finders["Haar"].detect(picture, "rgb", cropped=True).score
+                scores[name][row] = finders["built-in finder"].detect(picture, "rgb", cropped=True).score
             frame = in_frame(image, np.random.default_rng(row))
             for name, detector in finders.items():
                 scores[f"in a frame, {name}"][row] = detector.detect(frame, "rgb").score

@@ -57,19 +57,26 @@ def _predict(scheme: str, count: int = 1) -> Callable[[], Work]:
     return prepare
 
 
-def _frames(count: int) -> list[Array]:
-    """One face, swaying three pixels a frame."""
-    face = draw_faces([0])[0][0]
-    return [in_frame(face, 200 + 3 * abs(step - count // 2)) for step in range(count)]
+def _frame() -> Array:
+    return in_frame(draw_faces([0])[0][0], 200)
 
 
-def _stream() -> Work:
-    stream, frames = cf.Detector.load("makeup").stream("rgb"), itertools.cycle(_frames(20))
-    return lambda: stream.update(next(frames))
+def _crops(count: int) -> Callable[[], Work]:
+    def prepare() -> Work:
+        detector, crops = (
+            cf.Detector.load("makeup"),
+            np.resize(training_set()[0], (max(count, 16), 128, 128, 3)),
+        )
+        batches = itertools.cycle(np.split(crops, len(crops) // count))
+        if count == 1:
+            return lambda: detector.detect(next(batches)[0], "rgb", cropped=True)
+        return lambda: list(detector.detect_many(next(batches), "rgb", cropped=True))
+
+    return prepare
 
 
 def _detect() -> Work:
-    return functools.partial(cf.Detector.load("makeup").detect, _frames(1)[0], "rgb")
+    return functools.partial(cf.Detector.load("makeup").detect, _frame(), "rgb")
 
 
 @functools.cache
@@ -79,7 +86,7 @@ def _folder() -> Path:
     for index, (crop, target, _) in enumerate(zip(*training_set(), strict=True)):
         (folder / str(target)).mkdir(exist_ok=True)
         Image.fromarray(crop).save(folder / str(target) / f"{index}.jpg", quality=92)
-    Image.fromarray(_frames(1)[0]).save(folder / ".frame.jpg")
+    Image.fromarray(_frame()).save(folder / ".frame.jpg")
     return folder
 
 
@@ -113,8 +120,14 @@ def product_jobs() -> Iterator[Job]:
         1.8,
         threads=2,
     )
+    yield Job("a crop to its verdict, default scheme", {OURS: _crops(1)}, tracked=True)
+    yield Job(
+        "two threads: detect_many on 1000 crops",
+        dict.fromkeys((OURS, "one thread"), _crops(1000)),
+        1.7,
+        threads=2,
+    )
     yield Job("find and judge a face, 640 x 480", {OURS: _detect}, tracked=True)
-    yield Job("a streamed frame, 640 x 480", {OURS: _stream, "one crop": default}, 1 / 1.5, tracked=True)
     yield Job("locate_iris, 640 x 480", {OURS: eye, "paper scheme, one crop": paper}, 1 / 2, tracked=True)
     yield Job(
         "new process: import a kernel",

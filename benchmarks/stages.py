@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 
 import cosmofast as cf
-from cosmofast._face.modality import FACE_1
+from cosmofast._face.modality import FACE_2
+from cosmofast._imaging.frames import Frame
 from cosmofast._models.paper import PaperHead
 from cosmofast._models.paper_features import CROP_SIZE, FILTERS, normalised_planes, plane_moments
 
@@ -21,7 +22,7 @@ MAP = CROP_SIZE**2
 
 def stages(picture: Array, head: PaperHead) -> Iterator[tuple[str, int]]:
     """Do each stage of the paper's scheme, then yield its name and the pixels that it worked on."""
-    crop = FACE_1.locate(picture, cropped=True)[0].crop(picture, CROP_SIZE)
+    crop = FACE_2.locate(frame := Frame(picture), cropped=True)[0].crop(frame, CROP_SIZE)
     yield "Align and cut", MAP
     planes = normalised_planes(crop)
     yield "Normalise", 3 * MAP

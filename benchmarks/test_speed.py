@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 import cosmofast as cf
 from cosmofast._ext.build import BUILD
 
+from .frame_jobs import frame_jobs
 from .job import OURS
 from .kernel_jobs import kernel_jobs
 from .product_jobs import product_jobs
@@ -19,7 +20,7 @@ TURNS = 5  # contenders take turns, so that a slow spell of the machine does not
 
 CASES = [
     pytest.param(job, who, turn, id=f"{job.name}: {who}: {turn}")
-    for job in (*kernel_jobs(), *product_jobs())
+    for job in (*kernel_jobs(), *product_jobs(), *frame_jobs())
     for turn in range(TURNS)
     for who in job.contenders
 ]

@@ -7,12 +7,13 @@ import sys
 import time
 import traceback
 
+from .frame_jobs import frame_jobs
 from .job import OURS, Work
 from .kernel_jobs import kernel_jobs
 from .product_jobs import product_jobs
 
 SECONDS_A_TURN = 0.03
-JOBS = {job.name: job for job in (*kernel_jobs(), *product_jobs()) if job.tracked}
+JOBS = {job.name: job for job in (*kernel_jobs(), *product_jobs(), *frame_jobs()) if job.tracked}
 
 
 @functools.cache

@@ -17,4 +17,7 @@ numpydoc_show_class_members = False
 # Every parameter and result must be described, in sections that numpydoc knows.
 numpydoc_validation_checks = {"GL06", "GL07", "GL08", "PR01", "PR02", "PR03", "PR07", "RT01", "RT03", "SS01"}
 # These are made by the library and not by users, so their attributes are described in place of parameters.
-numpydoc_validation_exclude = {r"\.(Check|Circle|Eye|Model|Reason|Result|Sample|Stream)$", r"\.Reason\."}
+numpydoc_validation_exclude = {
+    r"\.(Check|Circle|Eye|Model|Reason|Result|Sample|Stream|Visit)$",
+    r"\.Reason\.",
+}

@@ -11,7 +11,8 @@ import skimage.data
 from numpy.random import Generator
 
 from cosmofast._face.geometry import face_size, face_to_image
-from cosmofast._face.modality import FACE_1
+from cosmofast._face.modality import FACE_2
+from cosmofast._imaging.frames import Frame
 from cosmofast._types import Pixels
 
 FRAME = (640, 480)
@@ -41,8 +42,8 @@ def _jpeg(image: Pixels) -> Pixels:
 
 
 def _tight(image: Pixels) -> Pixels:
-    landmarks = FACE_1.aligner.align_crop(image)
-    (x, y), half = face_to_image(landmarks)[:, 2], 0.95 * face_size(landmarks)
+    axes = face_to_image(FACE_2.aligner.align_centre(Frame(image)).landmarks)
+    (x, y), half = axes[2::3], 0.95 * face_size(axes)
     left, top = max(int(x - half), 0), max(int(y - half), 0)
     return np.ascontiguousarray(image[top : int(y + half), left : int(x + half)])
 

@@ -1,5 +1,6 @@
 """Runs the examples in the README and the docs, on generated files."""
 
+import json
 import re
 import shlex
 import shutil
@@ -72,3 +73,11 @@ def test_every_reason_is_documented():
 def test_every_public_name_is_in_the_reference():
     listed = re.findall(r"auto\w+:: (?:\w+\.)*(\w+)", (ROOT / "docs/api.md").read_text("utf-8"))
     assert {*cf.__all__, *cf.errors.__all__} - set(listed) == {"blocks", "errors"}
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="ffmpeg is not installed")
+def test_the_pipe_from_ffmpeg(folder):
+    (line,) = (block for block in blocks(ROOT / "docs/stations.md", "sh") if block.startswith("ffmpeg"))
+    line = line.replace("cosmofast ", f"{shlex.quote(sys.executable)} -m cosmofast ")
+    run = subprocess.run(line, shell=True, capture_output=True, text=True, check=True)
+    assert [json.loads(each)["label"] for each in run.stdout.splitlines()] == [None] * 6 + ["makeup"] * 6

@@ -1,247 +1,204 @@
-"""Fit a face aligner, such as src/cosmofast/data/face-aligner-1.npz, in under ten minutes on one core.
+"""Fit the face aligner, in about seven minutes on two cores, after `training.train_finder`.
 
-    python -m training.train_aligner DATA/ymu DATA/fam DATA/mt --others DATA/casia \\
-        --yunet YUNET.onnx -o NEW.npz
+    python -m training.train_aligner DATA/fairface DATA/scenes -o NEW.npz
 
-The landmarks are model-labelled: YuNet's, averaged over several views of each face. Every tenth person
-(every tenth file, without subject ids) is left out, and the figures printed at the end are theirs.
+Saved models rely on the weights that they were trained with, so new ones need a new name.
 """
 
-from __future__ import annotations
-
-import argparse
-import csv
-from itertools import pairwise
+import functools
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
+import torch
 from numpy.random import Generator
-from numpy.typing import NDArray
-from PIL import Image
-from scipy.special import expit
-from tqdm import tqdm
+from numpy.typing import ArrayLike
 
-from cosmofast._face.aligner import (
-    MIN_CONFIDENCE,
-    WINDOWS,
-    Cascade,
-    crop_guesses,
-    grey_region,
-    is_plausible,
-    read_window,
+from cosmofast._ext.build import kernels
+from cosmofast._face.aligner import ALIGNER_2, STAGES, make_cascade, read_weights
+from cosmofast._face.finder import make_finder
+from cosmofast._face.geometry import MEAN_FACE
+from cosmofast._imaging.frames import Frame
+from cosmofast._support.batches import parallel_map
+from cosmofast._types import Array, Doubles, Floats, Pixels
+from training import perceptrons
+from training.face_scenes import (
+    TRAINING,
+    Library,
+    Scene,
+    axes_of,
+    face_scene,
+    generate,
+    generate_over,
+    other_scene,
+    parse_sets,
+    printed_face,
+    read_library,
+    size_of,
 )
-from cosmofast._face.geometry import MEAN_FACE, Landmarks, face_size, face_to_image, place_face
-from cosmofast._types import Pixels
-from training.aligner_scenes import MIRRORED_ORDER, face_scene, other_scene, stock_photographs
 
-Arrays = dict[str, NDArray[Any]]
-Scene = tuple[Pixels, Landmarks]
+Arrays = dict[str, Array]
 
-FACE_SCENES = 36_000
-OTHER_SCENES = 30_000
-GUESSES_A_SCENE = 4
-HIDDEN = {"coarse": (192, 96), "middle": (128, 64), "fine": (96, 48), "verifier": (64,)}
+FACE_SCENES, OTHER_SCENES, OTHER_SHAPE = 150_000, 9000, (288, 384)
+HIDDEN = {"coarse": (128, 64), "middle": (128, 64), "fine": (96, 48), "verifier": (96, 32)}
 # How wrong a stage's guesses are: deviations of shift, log scale, angle (radians) and each point's own error.
 SPREAD = {
-    "coarse": (0.3, 0.27, 0.3, 0.03),
-    "middle": (0.13, 0.11, 0.11, 0.06),
-    "fine": (0.04, 0.03, 0.03, 0.035),
+    "coarse": (0.24, 0.22, 0.24, 0.06),
+    "middle": (0.11, 0.09, 0.09, 0.05),
+    "fine": (0.035, 0.03, 0.03, 0.03),
 }
-RIGHT, WRONG = 0.13, 0.3  # mean landmark errors, in eye distances, that bound the verifier's two classes
-LABEL_VIEWS, LABEL_SIDE = 12, 128
-EPOCHS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 20, 256, 2e-3, 0.2
+PRINTS, NO_FACE = 15_000, (0, np.nan, np.nan)
+GUESSES_A_SCENE, EPOCHS = 3, 10
+RIGHT, WRONG = 0.16, 0.35  # mean landmark errors, in eye distances, that bound the verifier's two classes
+
+LIMITS = ALIGNER_2.limits._replace(
+    hopeless=-4, min_confidence=-1e9, sure_confidence=-1e9, clear_confidence=-1e9
+)
+MEAN = np.reshape(MEAN_FACE, (5, 2))
 
 
-def read_set(folder: Path) -> tuple[list[Pixels], list[bool]]:
-    """Return a folder's images and whether each is left out of training."""
-    with (folder / "labels.csv").open(newline="", encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
-    people = [row.get("subject") or row["path"] for row in rows]
-    left_out = set(sorted(set(people))[::10])
-    images = [np.array(Image.open(folder / row["path"]).convert("RGB")) for row in rows]
-    return images, [person in left_out for person in people]
+def cascade_so_far(arrays: Arrays) -> kernels.Cascade:
+    """A network that is not yet fitted moves nothing, and doubts nothing."""
+    idle: Arrays = {}
+    for name, cells in zip(HIDDEN, (*LIMITS.cells, LIMITS.cells[-1]), strict=True):
+        if f"{name}.0.weights" not in arrays:
+            idle[f"{name}.0.weights"] = np.zeros((9 * cells**2, 10), np.int8)
+            idle[f"{name}.0.scales"] = idle[f"{name}.0.biases"] = np.zeros(10, np.float32)
+    return make_cascade(idle | arrays, LIMITS)
 
 
-def label(image: Pixels, yunet: cv2.FaceDetectorYN, rng: Generator) -> Landmarks | None:
-    """Average YuNet over turned, scaled and mirrored views, which cancels most of its jitter and bias."""
-    bgr, views = cv2.cvtColor(image, cv2.COLOR_RGB2BGR), []
-    middle = np.array(image.shape[1::-1]) / 2
-    for view in range(LABEL_VIEWS):
-        scale = rng.uniform(0.55, 0.8) * LABEL_SIDE / len(image)
-        warp = cv2.getRotationMatrix2D(middle.tolist(), rng.uniform(-10, 10), scale)
-        warp[:, 2] += LABEL_SIDE / 2 - middle + rng.uniform(-8, 8, 2)
-        if view % 2:
-            warp[0] = (0, 0, LABEL_SIDE) - warp[0]
-        found = yunet.detect(cv2.warpAffine(bgr, warp, (LABEL_SIDE, LABEL_SIDE), borderValue=(110,) * 3))[1]
-        if found is not None:
-            points = (found[0, 4:14].reshape(5, 2) - warp[:, 2]) @ np.linalg.inv(warp[:, :2]).T
-            views.append(points[MIRRORED_ORDER] if view % 2 else points)
-    if len(views) < LABEL_VIEWS / 2:
-        return None
-    trimmed: Landmarks = np.sort(views, axis=0)[1:-1].mean(axis=0)
-    return trimmed
+def describe(image: Pixels, guesses: Sequence[ArrayLike], stage: int) -> Array:
+    out = np.empty((len(guesses), 9 * LIMITS.cells[stage] ** 2), np.float32)
+    kernels.describe_guesses(Frame(image).native, np.reshape(guesses, (-1, 10)), stage, LIMITS._asdict(), out)
+    return out.astype(np.float16)
 
 
-def disturb(truth: Landmarks, stage: str, rng: Generator) -> Landmarks:
+def disturb(truth: Doubles, stage: str, rng: Generator) -> Doubles:
     """Return a guess as wrong as those that `stage` must correct."""
-    shift, scale, angle, jitter = np.array(SPREAD[stage]) * rng.uniform(0.4, 1.4)
-    to_image, size = face_to_image(truth), face_size(truth)
-    centre = to_image[:, 2]
+    shift, scale, angle, jitter = np.array(SPREAD[stage]) * rng.uniform(0.3, 1.4)
+    axes, size = axes_of(truth), size_of(truth)
+    offsets = (truth - axes[:, 2]) @ (1, 1j)
     if stage == "coarse":  # a first guess knows nothing of the face's proportions
-        roll = np.arctan2(to_image[1, 0] - to_image[0, 1], to_image[0, 0] + to_image[1, 1])
-        truth = place_face(centre[0], centre[1], size, np.degrees(roll))
-        jitter *= 2
-    turn = np.exp(complex(rng.normal(0, scale), rng.normal(0, angle)))
-    moved = (truth - centre) @ np.array([[turn.real, turn.imag], [-turn.imag, turn.real]])
-    guess: Landmarks = centre + moved + size * (rng.normal(0, shift, 2) + rng.normal(0, jitter, (5, 2)))
-    return guess
+        offsets = (
+            size * MEAN @ (1, 1j) * np.exp(1j * np.arctan2(axes[1, 0] - axes[0, 1], axes[0, 0] + axes[1, 1]))
+        )
+    moved = offsets * np.exp(complex(rng.normal(0, scale), rng.normal(0, angle)))
+    return (
+        axes[:, 2]
+        + np.c_[moved.real, moved.imag]
+        + size * (rng.normal(0, shift, 2) + rng.normal(0, jitter, (5, 2)))
+    )
 
 
-def error(found: Landmarks, truth: Landmarks) -> float:
-    return float(np.linalg.norm(found - truth, axis=1).mean() / face_size(truth))
+def false_faces(images: list[Pixels], arrays: Arrays, stage: int, least: float = -1e9) -> Array:
+    """What a stage reads where the finder and the stages so far are fooled."""
+    proposals = read_weights("face-finder")
+    proposals["proposer_level"] = proposals["proposer_level"] - 2.5
+    finder = make_finder(proposals, cascade_so_far(arrays))
+
+    def read(image: Pixels) -> Array:
+        found = finder.find(Frame(image).native, [], 1.3, 99, 0)
+        return describe(image, [points for points, confidence, _, _ in found if confidence > least], stage)
+
+    return np.vstack(list(parallel_map(read, images)))
 
 
-def fit_network(name: str, inputs: NDArray[np.float32], targets: NDArray[Any], rng: Generator) -> Arrays:
-    """Fit with AdamW: a logistic loss for the verifier, else a robust one, as some guesses are hopeless."""
-    mean = inputs.mean(axis=0)
-    inputs -= mean
-    targets = targets.astype(np.float32)
-    sizes = (inputs.shape[1], *HIDDEN[name], targets.shape[1])
-    weights = [rng.normal(0, n**-0.5, (n, m)).astype(np.float32) for n, m in pairwise(sizes)]
-    biases = [np.zeros(m, np.float32) for m in sizes[1:]]
-    unit = 1.0 if name == "verifier" else SPREAD[name][0] * 2
-    parameters = weights + biases
-    momenta, squares = ([np.zeros_like(p) for p in parameters] for _ in range(2))
-    steps = EPOCHS * len(inputs) // BATCH
-    for step in tqdm(range(steps), desc=f"fit {name}", disable=None):
-        batch = rng.integers(len(inputs), size=BATCH)
-        layers = [inputs[batch]]
-        for w, b in zip(weights[:-1], biases, strict=False):
-            layers.append(np.maximum(layers[-1] @ w + b, 0))
-        output = layers[-1] @ weights[-1] + biases[-1]
-        if name == "verifier":
-            slope = expit(output) - targets[batch]
-        else:
-            slope = output - targets[batch] / unit
-            slope /= np.sqrt((slope**2).mean(axis=1, keepdims=True) + 0.01)
-        weight_slopes, bias_slopes = [], []
-        for depth in reversed(range(len(weights))):
-            weight_slopes.append(layers[depth].T @ slope)
-            bias_slopes.append(slope.sum(axis=0))
-            if depth:
-                slope = (slope @ weights[depth].T) * (layers[depth] > 0)
-        rate = LEARNING_RATE * min(step / 200, 1 - step / steps)
-        gradients = weight_slopes[::-1] + bias_slopes[::-1]
-        for parameter, gradient, momentum, square in zip(
-            parameters, gradients, momenta, squares, strict=True
-        ):
-            gradient += 1e-12  # a dead unit's averages would otherwise decay into slow denormals
-            momentum += 0.1 * (gradient - momentum)
-            square += 0.01 * (gradient**2 - square)
-            parameter -= rate * (momentum / (np.sqrt(square) + 1e-6) + WEIGHT_DECAY * parameter)
+def fit_stage(stage: int, scenes: list[Scene], others: list[Pixels], arrays: Arrays) -> Arrays:
+    """The first two also say whether any face is near."""
+    name = STAGES[stage]
 
-    weights[-1] *= unit
-    biases[-1] *= unit
-    arrays: Arrays = {}
-    for depth, (w, b) in enumerate(zip(weights, biases, strict=True)):
-        scales = np.abs(w).max(axis=0) / 127 + 1e-12
-        rounded = np.rint(w / scales).astype(np.int8)
-        centred = b - mean @ (rounded * scales) if depth == 0 else b
-        arrays |= {f"{name}.{depth}.weights": rounded, f"{name}.{depth}.scales": scales}
-        arrays[f"{name}.{depth}.biases"] = centred
-    return arrays
+    def sample(scene: Scene, rng: Generator) -> tuple[Array, Array]:
+        guesses = [disturb(scene.landmarks, name, rng) for _ in range(GUESSES_A_SCENE)]
+        shapes = [
+            (scene.landmarks - axes[:, 2]) @ np.linalg.inv(axes[:, :2]).T for axes in map(axes_of, guesses)
+        ]
+        return describe(scene.image, guesses, stage), (np.array(shapes) - MEAN).reshape(-1, 10)
+
+    inputs, shifts = map(np.vstack, zip(*generate_over(sample, scenes, seed=10 + stage), strict=True))
+    unit = 2 * SPREAD[name][0]
+    targets = shifts / unit
+    if name != "fine":
+        false = false_faces(others, arrays, stage)
+        inputs = np.vstack([inputs, false])
+        targets = np.vstack(
+            [np.c_[targets, np.ones(len(targets))], np.tile([*[np.nan] * 10, 0], (len(false), 1))]
+        )
+
+    def loss(outputs: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+        near = perceptrons.logistic_loss(outputs[:, 10:], wanted[:, 10:])
+        return perceptrons.distance_loss(outputs[:, :10], wanted[:, :10], 0.05) + 0.3 * near
+
+    network = perceptrons.fit(inputs, targets, (*HIDDEN[name], targets.shape[1]), loss, EPOCHS)
+    some = [torch.tensor(each[::50]).float() for each in (inputs, targets)]
+    print(f"{name}: {len(inputs):,} samples, loss {loss(network(some[0]), some[1]):.3f}")
+    units = np.array([*[unit] * 10, 1][: targets.shape[1]])
+    return perceptrons.quantised(name, network, inputs[::20].mean(axis=0, dtype=np.float32), units)
 
 
-def fit_stage(stage: str, scenes: list[Scene], rng: Generator) -> Arrays:
-    inputs, targets = [], []
-    for scene, truth in tqdm(scenes, desc=f"sample {stage}", disable=None):
-        region = grey_region(scene, truth, WINDOWS["coarse" if stage == "coarse" else "middle"])
-        for _ in range(GUESSES_A_SCENE):
-            guess = disturb(truth, stage, rng)
-            if stage == "coarse":
-                region = grey_region(scene, guess, WINDOWS[stage])
-            to_image = face_to_image(guess)
-            inputs.append(read_window(region, to_image, WINDOWS[stage]))
-            targets.append(((truth - to_image[:, 2]) @ np.linalg.inv(to_image[:, :2]).T - MEAN_FACE).ravel())
-    return fit_network(stage, np.array(inputs), np.array(targets), rng)
-
-
-def fit_verifier(aligner: Cascade, scenes: list[Scene], others: list[Pixels], rng: Generator) -> Arrays:
+def fit_verifier(library: Library, scenes: list[Scene], arrays: Arrays) -> Arrays:
     """Learn from where the cascade itself ends up, since it seeks out whatever looks most like a face."""
-    inputs, targets = [], []
-    for scene, truth in tqdm(scenes, desc="verify faces", disable=None):
-        lost = truth + rng.normal(0, 0.7 * face_size(truth), 2)
-        for guess in (disturb(truth, "middle", rng), disturb(lost, "coarse", rng)):
-            found, descriptor = aligner.settle(scene, guess)
-            if is_plausible(found, scene.shape) and not RIGHT < error(found, truth) < WRONG:
-                inputs.append(descriptor)
-                targets.append(error(found, truth) <= RIGHT)
-    for scene in tqdm(others, desc="verify others", disable=None):
-        for _ in range(3):
-            x, y = rng.uniform(0.35, 0.65, 2) * len(scene)
-            guess = place_face(x, y, rng.uniform(0.15, 0.45) * len(scene), rng.normal(0, 15))
-            found, descriptor = aligner.settle(scene, aligner.approach(scene, guess))
-            if is_plausible(found, scene.shape):
-                inputs.append(descriptor)
-                targets.append(False)
-    return fit_network("verifier", np.array(inputs), np.array(targets)[:, None], rng)
+    cascade = cascade_so_far(arrays)
+
+    def sample(scene: Scene, rng: Generator) -> tuple[Array, Array]:
+        found, targets, size = [], [], size_of(scene.landmarks)
+        for start in (scene.landmarks, scene.landmarks + rng.normal(0, 0.7 * size, 2)):
+            guess = tuple(disturb(start, "coarse", rng).ravel().tolist())
+            points, confidence, _, _ = cascade.align(Frame(scene.image).native, guess, False)
+            error = np.linalg.norm(np.reshape(points, (5, 2)) - scene.landmarks, axis=1).mean() / size
+            if np.isfinite(confidence) and (error > WRONG or (error < RIGHT and not found)):
+                found.append(points)
+                targets.append((1, *scene.covered) if error < RIGHT else NO_FACE)
+        return describe(scene.image, found, 2), np.reshape(targets, (-1, 3))
+
+    inputs, targets = map(np.vstack, zip(*generate_over(sample, scenes, seed=20), strict=True))
+    verifier: Arrays = {}
+
+    def sample_print(rng: Generator) -> Array:
+        image, landmarks, _ = printed_face(library, rng)
+        points = cascade.align(Frame(image).native, tuple(landmarks.ravel().tolist()), False)[0]
+        return describe(image, [points], 2)
+
+    prints = np.vstack(generate(sample_print, PRINTS, seed=21))
+    inputs, targets = np.vstack([inputs, prints]), np.vstack([targets, np.tile(NO_FACE, (PRINTS, 1))])
+    undrawn, network = np.flatnonzero((targets[:, 0] == 1) & (targets[:, 1] != 1)), None
+    for seed in (3, 4, 5):
+        if network is not None:
+            targets[undrawn, 1] = label_real_sunglasses(
+                network(torch.tensor(inputs[undrawn]).float())[:, 1].numpy()
+            )
+        false = false_faces(other_scenes(library, seed), arrays | verifier, 2, least=-5)
+        inputs, targets = (
+            np.vstack([inputs, false]),
+            np.vstack([targets, np.tile(NO_FACE, (len(false), 1))]),
+        )
+        print(f"verifier: {len(false):,} more non-faces, in {len(inputs):,} samples")
+        network = perceptrons.fit(
+            inputs, targets, (*HIDDEN["verifier"], 3), perceptrons.logistic_loss, EPOCHS, 0.5
+        )
+        verifier = perceptrons.quantised("verifier", network, inputs[::20].mean(axis=0, dtype=np.float32))
+    return verifier
 
 
-def report(aligner: Cascade, faces: list[Scene], rng: Generator) -> None:
-    errors, drifts, refused = [], [], 0
-    for image, truth in faces:
-        found, confidence = aligner.refine(image, aligner.approach(image, next(crop_guesses(image.shape))))
-        again, _ = aligner.refine(image, aligner.approach(image, disturb(truth, "coarse", rng)))
-        errors.append(error(found, truth))
-        drifts.append(error(again, found))
-        refused += confidence < MIN_CONFIDENCE
-    print(f"{len(faces)} faces left out of training, {refused} refused at the first guess.")
-    for title, values in (("from the labels", errors), ("between two starts", drifts)):
-        median, tail = 100 * np.percentile(values, (50, 95))
-        print(f"Distance {title}, in % of the eye distance: median {median:.2f}, 95th percentile {tail:.2f}")
+def label_real_sunglasses(scores: Floats) -> Doubles:
+    """About one face in thirty wears them, unlabelled, and would teach that only drawn ones hide eyes."""
+    unclear, covered = np.quantile(scores, (0.92, 0.98))
+    return np.select([scores > covered, scores > unclear], [1, np.nan], 0)
+
+
+def other_scenes(library: Library, seed: int) -> list[Pixels]:
+    return generate(functools.partial(other_scene, library, OTHER_SHAPE), OTHER_SCENES, seed)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("faces", nargs="+", type=Path, help="folders of face crops, each with a labels.csv")
-    parser.add_argument(
-        "--others", nargs="*", type=Path, default=[], help="the same for non-faces, such as eyes"
-    )
-    parser.add_argument("--yunet", required=True, help="the YuNet ONNX file that labels the landmarks")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument(
-        "-o", "--output", type=Path, required=True, help="a new file: saved models rely on the old ones"
-    )
-    args = parser.parse_args()
-    rng = np.random.default_rng(args.seed)
-
-    yunet = cv2.FaceDetectorYN.create(args.yunet, "", (LABEL_SIDE, LABEL_SIDE), 0.5)
-    training: list[Scene] = []
-    test: list[Scene] = []
-    for folder in args.faces:
-        images, left_out = read_set(folder)
-        for image, is_test in zip(
-            tqdm(images, desc=f"label {folder.name}", disable=None), left_out, strict=True
-        ):
-            if (landmarks := label(image, yunet, rng)) is not None:
-                (test if is_test else training).append((image, landmarks))
-    non_faces = [
-        image for folder in args.others for image, out in zip(*read_set(folder), strict=True) if not out
-    ]
-
-    photographs, faces = stock_photographs(), [image for image, _ in training]
-    scenes = [face_scene(*training[i % len(training)], photographs, rng) for i in range(FACE_SCENES)]
-    arrays: Arrays = {}
-    for stage in WINDOWS:
-        arrays |= fit_stage(stage, scenes, rng)
-    others = [other_scene(photographs, non_faces, faces, rng) for _ in range(OTHER_SCENES)]
-    arrays |= fit_verifier(Cascade(arrays), scenes, others, rng)
-    np.savez_compressed(args.output, allow_pickle=False, **arrays)
-    report(Cascade(arrays), test, rng)
+    arguments = parse_sets(__doc__, Path("face-aligner.npz"))
+    cv2.setNumThreads(1)
+    library = read_library(arguments.faces, arguments.scenes, TRAINING)
+    scenes = generate(functools.partial(face_scene, library, (14, 64), 20), FACE_SCENES, seed=1)
+    others, arrays = other_scenes(library, seed=2), Arrays()
+    for stage in range(len(STAGES)):
+        arrays |= fit_stage(stage, scenes, others, arrays)
+    np.savez_compressed(arguments.output, **arrays, **fit_verifier(library, scenes, arrays))
 
 
 if __name__ == "__main__":

@@ -23,4 +23,5 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
+      - run: sudo apt-get update && sudo apt-get install -y ffmpeg # for the tests of frames on standard input
       - run: .ci/run ${{ matrix.steps }}

@@ -57,7 +57,8 @@ def _scheme(scheme: str, task: Task) -> Iterator[Fitted]:
             return np.array([model.margins(crop) for crop in crops])
 
         tested = margins([data.crops[row] for row in test])
-        return Fitted(Trial(test, task.targets[test], *model.decide(tested)), margins)
+        choices, scores = map(np.array, zip(*map(model.decide, tested.tolist()), strict=True))
+        return Fitted(Trial(test, task.targets[test], choices, scores), margins)
 
     return (fit(*split) for split in task.splits)
 

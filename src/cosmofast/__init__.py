@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ._detection.result import Result
     from ._detection.station import Check, Station
     from ._detection.stream import Stream
+    from ._detection.visits import Visit
     from ._kernels.fusion import majority_vote
     from ._kernels.gabor import log_gabor
     from ._kernels.lbp import lbp_histograms, local_binary_pattern
@@ -33,6 +34,7 @@ __all__ = [
     "Result",
     "Station",
     "Stream",
+    "Visit",
     "blocks",
     "color_moments",
     "errors",
@@ -56,6 +58,7 @@ _MODULE_OF = {
     "Result": "_detection.result",
     "Station": "_detection.station",
     "Stream": "_detection.stream",
+    "Visit": "_detection.visits",
     "color_moments": "_kernels.moments",
     "lbp_histograms": "_kernels.lbp",
     "local_binary_pattern": "_kernels.lbp",

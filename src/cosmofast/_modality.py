@@ -9,7 +9,9 @@ from typing import ClassVar, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ._types import Affine, Box, Circle, Circles, FilePath, Pixels
+from ._imaging.frames import Frame
+from ._imaging.quality import Measures
+from ._types import Affine, Circle, Circles, FilePath, Floats, Pixels
 
 
 class Place(Protocol):
@@ -19,19 +21,31 @@ class Place(Protocol):
     def circles(self) -> Sequence[Circle]:
         """Those that were fitted, if any, for drawing."""
 
-    def box(self, image_shape: tuple[int, ...]) -> Box:
-        """Upright, and clipped to the image."""
+    @property
+    def width(self) -> float:
+        """In pixels, with any part that lies outside the picture."""
 
-    def crop(self, pixels: Pixels, size: int) -> Pixels:
+    @property
+    def centre(self) -> tuple[float, float]: ...
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether it may be a mere pattern, such as a print on a shirt."""
+
+    @property
+    def seed(self) -> tuple[float, ...]:
+        """What `Modality.track` needs to find it again."""
+
+    def crop(self, frame: Frame, size: int) -> Pixels:
         """The canonical `size` x `size` crop."""
 
     def crop_to_image(self, size: int) -> Affine: ...
 
-    def follow(self, pixels: Pixels) -> Place | None:
-        """Where it is in the next frame, reading only the pixels around it; None if it has gone."""
+    def check_framing(self, image_shape: tuple[int, ...]) -> None:
+        """Raise Refusal if too little of it lies in the picture."""
 
-    def search_again(self, pixels: Pixels, count: int) -> tuple[Place, int]:
-        """The place to judge after a fresh search of its frame, and how many there are; it was `count`."""
+    def check(self, crop: Pixels, measures: Measures) -> None:
+        """Raise Refusal if its crop does not show what a cosmetic is judged by."""
 
 
 class View(NamedTuple):
@@ -45,12 +59,17 @@ class View(NamedTuple):
     ring: tuple[float, float] | None = None  # radii about the crop's middle, if it reads only between them
 
 
+def joined(views: list[View]) -> Floats:
+    return np.concatenate([view.values.ravel() for view in views], dtype=np.float32)
+
+
 class Descriptor(NamedTuple):
     """The default scheme's features of one modality."""
 
     name: str  # model files record it, so features that change need a new one
     crop_size: int
     describe: Callable[[Pixels], list[View]]  # finite; only their values depend on the crop's content
+    row: Callable[[Pixels], Floats]  # the views' values, end to end
 
 
 class Augmentation(NamedTuple):
@@ -67,6 +86,9 @@ class Modality(Protocol):
     name: ClassVar[str]
     cosmetics: ClassVar[re.Pattern[str]]  # found in the labels of its data sets
     takes_circles: ClassVar[bool]
+    search_side: ClassVar[
+        int | None
+    ]  # a photo this small shows most subjects well enough; None if none will do
 
     @property
     def aligner_name(self) -> str:
@@ -85,14 +107,14 @@ class Modality(Protocol):
     def with_yunet(self, path: FilePath | None) -> Modality:
         """The same, with this YuNet file finding any faces that it looks for."""
 
-    def locate(self, pixels: Pixels, cropped: bool) -> Sequence[Place]:
+    def locate(self, frame: Frame, cropped: bool) -> Sequence[Place]:
         """The largest first. A `cropped` picture shows one, and little else."""
 
-    def place_circles(self, pixels: Pixels, circles: Circles) -> Place:
+    def track(self, frame: Frame, known: Sequence[Place], min_width: float, number: int) -> Sequence[Place]:
+        """`locate` in a stream's frame of this `number`, given the last one's. It may miss narrow ones."""
+
+    def place_circles(self, frame: Frame, circles: Circles) -> Place:
         """Raises Refusal if they fit nothing in the picture, and ValueError unless it `takes_circles`."""
 
-    def check(self, crop: Pixels, thumbnail: Pixels) -> None:
-        """Raise Refusal if the crop does not show what a cosmetic is judged by."""
-
-    def is_tinted(self, thumbnail: Pixels) -> bool:
+    def is_tinted(self, measures: Measures) -> bool:
         """Whether the colours of an aligned crop are known to be false."""

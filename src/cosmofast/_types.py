@@ -16,8 +16,8 @@ Hashes: TypeAlias = NDArray[np.uint64]
 Pixels: TypeAlias = NDArray[Any]
 """uint8, (H, W, 3) RGB or (H, W) grey. OpenCV's stubs do not carry the element type."""
 
-Affine: TypeAlias = Doubles
-"""A (2, 3) map from one grid's x and y to another's."""
+Affine: TypeAlias = tuple[float, ...]
+"""The six numbers of a (2, 3) map from one grid's x and y to another's, row by row."""
 
 Box: TypeAlias = tuple[int, int, int, int]
 """x, y, width and height."""

@@ -28,8 +28,10 @@ class Reason(enum.StrEnum):
     NEEDS_CROP = "needs_crop"
     EYES_COVERED = "eyes_covered"
     MOUTH_COVERED = "mouth_covered"
+    CUT_OFF = "cut_off"
     BAD_CIRCLES = "bad_circles"
     NO_SCORE = "no_score"
+    TOO_BRIEF = "too_brief"
 
 
 class CosmofastError(Exception):

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import cosmofast as cf
-from cosmofast._imaging.colour import to_grey
+from cosmofast._imaging.colour import to_grey, with_planes
 from cosmofast._models.joint import JointHead
 from cosmofast.errors import Reason, Refusal
 from synthetic.faces import in_frame
@@ -62,7 +62,7 @@ def test_the_largest_face_is_judged_and_all_are_counted(detector, bare, painted)
     [
         (lambda face: np.full_like(face, 128), "not_found", "blank"),
         (lambda face: face // 20, "too_dark", "too dark"),
-        (lambda face: cv2.convertScaleAbs(face, alpha=5), "overexposed", "overexposed"),
+        (lambda face: cv2.add(face, (125,) * 4), "overexposed", "overexposed"),
         (lambda face: cv2.GaussianBlur(face, (0, 0), 5), "blurred", "too blurred"),
         (lambda face: cv2.resize(face, (50, 50), interpolation=cv2.INTER_AREA), "too_small", "too small"),
         (to_grey, "needs_colour", "grey"),
@@ -167,17 +167,62 @@ heavy()
     assert run_python(code, face_model, photo).stdout == "\ncv2\nPIL cv2\n"
 
 
-def test_only_the_built_in_finder_needs_contrib_opencv(face_model, face_table):
-    code = """
-import sys, cv2, cosmofast
-del cv2.CascadeClassifier
-detector = cosmofast.Detector.load(sys.argv[1])
-print(detector.detect(sys.argv[2], cropped=True).label)
-detector.detect(sys.argv[2])
-"""
-    run = run_python(code, face_model, next(face_table.parent.glob("makeup/*.png")))
-    assert run.stdout == "makeup\n"
-    assert "opencv-contrib-python-headless" in run.stderr.splitlines()[-1]
+def to_yuv(frame, layout):
+    if layout == "yuyv":
+        return cv2.cvtColor(frame, cv2.COLOR_RGB2YUV_YUYV)
+    luma, chroma = np.split(cv2.cvtColor(frame, cv2.COLOR_RGB2YUV_I420), [len(frame)])
+    return np.vstack([luma, chroma.reshape(2, -1).T.reshape(chroma.shape)])
+
+
+@pytest.mark.parametrize("layout", ["nv12", "yuyv"])
+def test_a_cameras_own_buffer(detector, lens_model, frames, eyes, layout):
+    for frame in frames:
+        result, expected = detector.detect(to_yuv(frame, layout), layout), detector.detect(frame, "rgb")
+        assert (result.label, result.score) == (expected.label, pytest.approx(expected.score, abs=0.03))
+        assert result.box == pytest.approx(expected.box, abs=1)
+    assert detector.detect(to_yuv(0 * frames[0], layout), layout).error == "no face found: the image is blank"
+    eye = to_yuv(with_planes(eyes["textured"][0], 3), layout)
+    assert cf.Detector.load(lens_model).stream(layout).update(eye).label == "textured"
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_sideways_photo_gets_its_box_in_its_own_pixels(detector, painted, turns):
+    frame, inside = in_frame(painted, 60, 40), np.zeros((480, 640), np.uint8)
+    x, y, width, height = detector.detect(frame, "rgb").box
+    inside[y : y + height, x : x + width] = 1
+    result = detector.detect(np.rot90(frame, turns), "rgb")
+    assert (result.label, result.box) == (
+        "makeup",
+        pytest.approx(cv2.boundingRect(np.rot90(inside, turns).copy()), abs=3),
+    )
+
+
+@pytest.mark.parametrize(("side", "reduction"), [(1700, 4), (900, 2), (300, 1), (80, 1)])
+def test_a_large_jpeg_is_decoded_as_far_as_its_face_needs(detector, painted, side, reduction):
+    photo = cv2.resize(in_frame(None), (3301, 2503))
+    photo[500 : 500 + side, 900 : 900 + side] = cv2.resize(painted, (side, side))
+    data = cv2.imencode(".jpg", photo[..., ::-1])[1].tobytes()
+    result, pixels, detection = detector.inspect(data)
+    whole = detector.detect(pixels, "rgb")
+    assert (result, detection.reduction, pixels.shape) == (detector.detect(data), reduction, photo.shape)
+    assert (result.label, result.box) == (whole.label, pytest.approx(whole.box, abs=side / 60))
+
+
+def _masked(face):
+    outline = np.array([(84, 82), (124, 92), (118, 130), (84, 150), (50, 130), (44, 92)])
+    return cv2.fillPoly(face.copy(), [outline], (190, 215, 235))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "top", "reason"), [(_masked, 100, "mouth_covered"), (lambda face: face[:112], 296, "cut_off")]
+)
+def test_a_bystander_is_not_judged_for_a_nearer_face_that_cannot_be(
+    detector, bare, painted, spoil, top, reason
+):
+    frame, nearer = in_frame(bare, 40, 150), cv2.resize(spoil(painted), None, fx=280 / 170, fy=280 / 170)
+    frame[top : top + len(nearer), 320:600] = nearer
+    for result in (detector.detect(frame, "rgb"), detector.stream("rgb").update(frame)):
+        assert (result.reason, result.count) == (reason, 2)
 
 
 @pytest.mark.parametrize("lead", [0.1, 0.4, 0.68])

@@ -6,34 +6,54 @@ import numpy as np
 import pytest
 
 import cosmofast as cf
-from cosmofast._detection.cropping import Cropper
+from cosmofast._iris.modality import Iris
 from cosmofast.errors import ImageError
 from synthetic.faces import in_frame, write_video
 
 
-@pytest.fixture
-def searches(monkeypatch):
-    calls, search = [], Cropper.cut
-    monkeypatch.setattr(Cropper, "cut", lambda *arguments: calls.append(1) or search(*arguments))
-    return calls
-
-
-def test_a_moving_face_is_followed_not_searched(detector, painted, searches):
+def test_a_moving_face_is_followed(detector, painted):
     stream = detector.stream("bgr")
     results = [stream.update(in_frame(painted, 100 + 4 * step)[..., ::-1]) for step in range(25)]
     assert {result.label for result in results} == {"makeup"}
     assert results[-1].box[0] - results[0].box[0] == pytest.approx(96, abs=3)
-    assert (len(searches), stream.frames) == (1, 10)
+    assert stream.frames == 10
 
 
-def test_a_nearer_face_takes_over(detector, bare, painted):
+@pytest.mark.parametrize("before", [1, 7, 30])
+def test_a_nearer_face_takes_over_at_once(detector, bare, painted, before):
     stream, frame = detector.stream("rgb"), in_frame(bare, 40, 150)
-    assert stream.update(frame).clean
-    frame[100:380, 320:600] = cv2.resize(painted, (280, 280))
-    result = [stream.update(frame) for _ in range(30)][-1]
-    assert (result.label, result.count, stream.frames) == ("makeup", 2, 1)
+    assert all(stream.update(frame).clean for _ in range(before))
+    frame[100:330, 320:550] = cv2.resize(painted, (230, 230))
+    result = stream.update(frame)
+    assert (result.label, result.count, stream.frames, stream.visit.clean) == ("makeup", 2, 1, False)
     frame[:, :300] = 120
-    assert [stream.update(frame) for _ in range(30)][-1].count == 1
+    assert stream.update(frame).count == 1
+
+
+def test_older_frames_never_excuse_one_that_shows_makeup(detector, bare, painted):
+    stream = detector.stream("rgb", window=60)
+    frames = [
+        in_frame(cv2.addWeighted(bare, 1 - share, painted, share, 0)) for share in np.linspace(0, 1, 40)
+    ]
+    flagged = [detector.detect(frame, "rgb").score > 0.55 for frame in frames]
+    clean = [stream.update(frame).clean for frame in frames]
+    assert (clean[0], any(flagged), any(np.logical_and(clean, flagged))) == (True, True, False)
+
+
+def test_small_faces_and_those_outside_the_zone_are_ignored(detector, bare, painted):
+    frame = in_frame(bare, 40, 150)
+    frame[100:380, 320:600] = cv2.resize(painted, (280, 280))
+    for options, label, count in [
+        ({"zone": (0, 0, 300, 480)}, "no_makeup", 1),
+        ({"min_size": 0.3}, "makeup", 1),
+        ({"min_size": 140}, "makeup", 1),
+        ({"min_size": 0.3, "zone": (0, 0, 300, 480)}, None, 0),
+    ]:
+        result = detector.stream("rgb", **options).update(frame)
+        assert (result.label, result.count) == (label, count)
+    for name, value in [("min_size", 0), ("min_size", np.nan), ("zone", (1, 2, 3)), ("zone", (0, 0, 0, 9))]:
+        with pytest.raises(ValueError, match=name):
+            detector.stream(**{name: value})
 
 
 def test_scores_are_smoothed(detector, bare):
@@ -61,7 +81,9 @@ def test_a_bad_frame_gets_a_reason_and_no_old_verdict(detector, bare):
     assert (result.label, "blurred" in result.error) == (None, True)
 
 
-def test_an_iris_is_followed(lens_model, eyes, searches):
+def test_an_iris_is_followed(lens_model, eyes, monkeypatch):
+    searches, locate = [], Iris.locate
+    monkeypatch.setattr(Iris, "locate", lambda *arguments: searches.append(1) or locate(*arguments))
     stream = cf.Detector.load(lens_model).stream()
     labels = {stream.update(np.roll(eyes["textured"][0], step, axis=1)).label for step in range(12)}
     assert (labels, len(searches), stream.frames) == ({"textured"}, 1, 10)

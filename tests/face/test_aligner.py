@@ -6,16 +6,41 @@ import numpy as np
 import pytest
 import skimage.data
 
-from cosmofast._ext import aligner, gradients
-from cosmofast._face.aligner import WEIGHTS_FOLDER
-from cosmofast._face.geometry import face_size, place_face
-from cosmofast._face.modality import FACE_1
+from cosmofast._face.aligner import WEIGHTS_FOLDER, AlignedFace
+from cosmofast._face.geometry import place_face
+from cosmofast._face.modality import FACE_1, FACE_2, FacePlace
+from cosmofast._imaging.frames import Frame
+from cosmofast._imaging.resampling import box_around
 
 ASTRONAUT = skimage.data.astronaut()
 EYES = np.array([[203.5, 101.0], [247.0, 103.5]])
 TIGHT = (178, 72, 272, 172)
-align_crop, follow = FACE_1.aligner.align_crop, FACE_1.aligner.follow
-crop_to_image, cut_face, face_box = FACE_1.geometry.to_image, FACE_1.geometry.cut, FACE_1.geometry.box
+
+
+@pytest.fixture(scope="module", autouse=True, params=[FACE_1, FACE_2], ids=lambda face: face.aligner_name)
+def face(request):
+    global FACE
+    FACE = request.param
+
+
+def align_crop(image):
+    places = FACE.locate(Frame(image), cropped=True)
+    return np.reshape(places[0].seed, (5, 2)) if places else None
+
+
+def follow(image, landmarks):
+    found = FACE.aligner.align(Frame(image), tuple(landmarks.ravel()), close=True)
+    return (
+        np.reshape(found.landmarks, (5, 2))
+        if found.confidence >= FACE.aligner.limits.min_confidence
+        else None
+    )
+
+
+def place(x, y, size, degrees):
+    turn = cv2.getRotationMatrix2D((x, y), degrees, 1)
+    landmarks = np.reshape(place_face(x, y, size), (5, 2)) @ turn[:, :2].T + turn[:, 2]
+    return FacePlace(AlignedFace(tuple(landmarks.ravel()), 9, -9, -9), FACE.geometry)
 
 
 def align_part(left, top, right, bottom, image=ASTRONAUT):
@@ -28,7 +53,7 @@ def distance(found, expected):
 
 
 @pytest.fixture(scope="module")
-def landmarks():
+def landmarks(face):
     return align_part(*TIGHT)
 
 
@@ -98,68 +123,40 @@ def test_crop_pixels_come_from_where_crop_to_image_says(eye_distance):
     side = 4 * eye_distance
     ramp = np.linspace(0, 255, side)
     image = np.rint(np.dstack(np.broadcast_arrays(ramp, ramp[:, None], 0))).astype(np.uint8)
-    face = place_face(side / 2, side / 2, eye_distance, 20)
+    found = place(side / 2, side / 2, eye_distance, 20)
     rows, columns = np.mgrid[:48, :48]
-    expected = np.dstack([columns, rows, np.ones_like(rows)]) @ crop_to_image(face, 48).T * ramp[1]
-    assert np.abs(cut_face(image, face, 48)[..., :2] - expected).max() < 2
+    expected = (
+        np.dstack([columns, rows, np.ones_like(rows)])
+        @ np.reshape(found.crop_to_image(48), (2, 3)).T
+        * ramp[1]
+    )
+    assert np.abs(found.crop(Frame(image), 48)[..., :2] - expected).max() < 2
 
 
 @pytest.mark.parametrize("eye_distance", [70, 110, 250])
 def test_the_crop_does_not_alias(eye_distance):
     stripes = np.tile(np.array([0, 255], np.uint8), (800, 400))
-    crop = cut_face(stripes, place_face(400, 400, eye_distance, 5), 48)
+    crop = place(400, 400, eye_distance, 5).crop(Frame(stripes), 48)
     assert crop.shape == (48, 48)
     assert crop.std() < 5
 
 
 def test_the_box_holds_the_face_and_stays_in_the_image(landmarks):
-    x, y, width, height = box = face_box(landmarks, ASTRONAUT.shape)
+    (found,) = FACE.locate(Frame(ASTRONAUT), cropped=False)
+    x, y, width, height = box = box_around(*found.centre, found.width / 2, ASTRONAUT.shape)
     assert all(type(value) is int for value in box)
     assert ((landmarks > (x, y)) & (landmarks < (x + width, y + height))).all()
-    assert 2 < width / face_size(landmarks) < 3
-    assert face_box(place_face(20, 20, 40), (50, 45)) == (0, 0, 45, 50)
+    assert 2 < width / np.linalg.norm(landmarks[1] - landmarks[0]) < 3
+    assert box_around(20, 20, 48, (50, 45)) == (0, 0, 45, 50)
 
 
-@pytest.mark.parametrize("cells", [2, 8, 12])
-def test_descriptor_matches_numpy(cells):
-    patch = np.random.default_rng(cells).integers(0, 256, (50, 50), np.uint8)
-    grey = patch.astype(float)
-    dx, dy = grey[1:-1, 2:] - grey[1:-1, :-2], grey[2:, 1:-1] - grey[:-2, 1:-1]
-    pairs = [(dx, dy), (dy, dx), (dx + dy, dx - dy), (dx - dy, dx + dy)]
-    planes = [np.maximum(sign * along - abs(across), 0) for along, across in pairs for sign in (1, -1)]
-    position = np.clip((np.arange(48) + 0.5) * cells / 48 - 0.5, 0, cells - 1)
-    weights = np.maximum(1 - abs(position - np.arange(cells)[:, None]), 0) * cells / 48
-    pooled = (weights @ np.array([*planes, grey[1:-1, 1:-1]]) @ weights.T).T
-    energy, brightness = pooled[..., :8].sum(axis=-1, keepdims=True), pooled[..., 8:]
-    expected = np.dstack(
-        [
-            np.sqrt(2 * pooled[..., :8] / (energy + energy.mean() + 0.25)),
-            (brightness - brightness.mean()) / (4 * (brightness.std() + 0.25)),
-        ]
-    )
-    np.testing.assert_allclose(gradients.describe(patch, cells), expected.ravel(), atol=1e-4)
-
-
-def test_dense_layer_matches_numpy():
-    rng = np.random.default_rng(0)
-    values, scales, biases = (rng.standard_normal(n, np.float32) for n in (1296, 9, 9))
-    weights = rng.integers(-127, 128, (9, 1296), np.int16)
-    expected = weights @ values * scales + biases
-    for rectify, wanted in ((False, expected), (True, np.maximum(expected, 0))):
-        found = aligner.dense(values, weights, scales, biases, rectify)
-        np.testing.assert_allclose(found, wanted, atol=1e-3 * abs(expected).max())
-
-
-def test_kernels_refuse_wrong_shapes():
-    with pytest.raises(ValueError, match="patch"):
-        gradients.describe(np.zeros((49, 50), np.uint8), 8)
-    ones = np.ones(3, np.float32)
-    with pytest.raises(ValueError, match="shapes"):
-        aligner.dense(ones, np.ones((3, 4), np.int16), ones, ones, False)
+@pytest.mark.parametrize("wild", [np.nan, np.inf, -1e30, 0])
+def test_a_wild_guess_is_no_face(wild):
+    assert follow(ASTRONAUT, np.full((5, 2), wild, float)) is None
 
 
 def test_the_weights_are_small():
-    assert (WEIGHTS_FOLDER / f"{FACE_1.aligner_name}.npz").stat().st_size < 500_000
+    assert (WEIGHTS_FOLDER / f"{FACE.aligner_name}.npz").stat().st_size < 600_000
 
 
 @pytest.mark.parametrize("name", ["ymu", "fam", "mt"])

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 import skimage.data
 
-from cosmofast._face.finder import FaceFinder
-from cosmofast._face.geometry import face_size
-from cosmofast._face.modality import FACE_1
+from cosmofast._face.finder import EdgeFinder, Search
+from cosmofast._face.modality import FACE_2
+from cosmofast._imaging.frames import Frame
 from tests.face.test_aligner import ASTRONAUT, EYES, distance
 
 HEAD = ASTRONAUT[20:220, 140:310]
@@ -25,11 +25,19 @@ def asset(name):
     return path
 
 
-@pytest.fixture(scope="module", params=["haar", "yunet"])
+class Stills:
+    """Landmarks, the largest face first, as `detect` finds them."""
+
+    def __init__(self, yunet):
+        self.face = FACE_2.with_yunet(yunet)
+
+    def find(self, image):
+        return [np.reshape(place.seed, (5, 2)) for place in self.face.locate(Frame(image), cropped=False)]
+
+
+@pytest.fixture(scope="module", params=["built-in", "yunet"])
 def finder(request):
-    return FaceFinder(
-        FACE_1.aligner, asset("models/yunet_n_dynamic.onnx") if request.param == "yunet" else None
-    )
+    return Stills(asset("models/yunet_n_dynamic.onnx") if request.param == "yunet" else None)
 
 
 def paste_head(frame, x, y, scale, degrees=0):
@@ -62,7 +70,7 @@ def test_finds_the_pupils_in_webcam_photos(finder, number):
     assert distance(face[:2], pupils) < 0.1
 
 
-@pytest.mark.parametrize("degrees", [-30, -15, 15, 30])
+@pytest.mark.parametrize("degrees", [-35, -15, 15, 35, 90, 180, 270])
 @pytest.mark.parametrize("scale", [0.8, 2])
 def test_finds_tilted_faces(finder, degrees, scale):
     frame = scenery()
@@ -89,7 +97,7 @@ def test_counts_a_smaller_face_after_the_largest(finder):
     eyes = paste_head(frame, 420, 250, 2, 25)
     large, small = finder.find(frame)
     assert distance(large[:2], eyes) < 0.08
-    assert face_size(small) < face_size(large) / 2
+    assert np.ptp(small, axis=0).max() < np.ptp(large, axis=0).max() / 2
 
 
 @pytest.mark.parametrize("name", ["chelsea", "clock", "colorwheel", "coffee", "logo", "moon", "text"])
@@ -123,30 +131,26 @@ def test_a_child_forked_after_use_agrees_exactly(finder):
     child.join()
 
 
-def test_without_the_cascade_it_says_what_to_install(monkeypatch):
-    monkeypatch.delattr(cv2, "CascadeClassifier")
-    finder = FaceFinder(FACE_1.aligner)
-    with pytest.raises(RuntimeError, match=r"opencv-contrib-python-headless.*YuNet"):
-        finder.find(ASTRONAUT)
-
-
 @pytest.mark.parametrize("content", [None, b"", b"not a network"])
 def test_a_bad_yunet_file_is_named_at_once(tmp_path, content):
     path = tmp_path / "faces.onnx"
     if content is not None:
         path.write_bytes(content)
     with pytest.raises(ValueError, match=r"faces\.onnx"):
-        FaceFinder(FACE_1.aligner, path)
+        Stills(path)
 
 
-@pytest.mark.parametrize("scale", [0.6, 1.0])
-def test_a_larger_face_is_noticed_beside_a_known_one(finder, scale):
-    frame = scenery()
-    paste_head(frame, 120, 240, scale)
-    (known,) = finder.find(frame)
-    (same,) = finder.find_larger(frame, known)
-    assert same is known
-    eyes = paste_head(frame, 440, 240, 1.4 * scale)
-    larger, same = finder.find_larger(frame, known)
-    assert same is known
-    assert distance(larger[:2], eyes) < 0.1
+@pytest.mark.parametrize("size", [(640, 480), (1920, 1080)])
+def test_finds_a_face_of_forty_pixels(finder, size):
+    frame = scenery(*size)
+    eyes = paste_head(frame, 300, 200, 0.41)
+    (face,) = finder.find(frame)
+    assert distance(face[:2], eyes) < 0.15
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_shape_reduction_and_turn_can_be_searched(seed):
+    rng = np.random.default_rng(seed)
+    image = rng.integers(0, 256, (*(2 ** rng.uniform(0, 9, 2)).astype(int), 3), np.uint8)
+    search = Search(2 ** rng.uniform(2, 8), turns=seed % 4)
+    assert EdgeFinder().find(Frame(image if seed % 3 else image[..., 0]), search) == []

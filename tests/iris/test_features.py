@@ -5,17 +5,18 @@ import numpy as np
 import pytest
 
 import cosmofast as cf
+from cosmofast._imaging.frames import Frame
 from cosmofast._iris.augmentation import augment
 from cosmofast._iris.features import CROP_SIZE, describe
 from cosmofast._iris.geometry import cut_iris
 from cosmofast._iris.quality import MAX_BLUR, pupil_blur
-from cosmofast._models.joint import joined
+from cosmofast._modality import joined
 from synthetic.eyes import LENSES, draw_eye
 
 
 @pytest.fixture(scope="module")
 def crops(eyes):
-    return {lens: cut_iris(image, eye, CROP_SIZE) for lens, (image, eye) in eyes.items()}
+    return {lens: cut_iris(Frame(image), eye, CROP_SIZE) for lens, (image, eye) in eyes.items()}
 
 
 @pytest.mark.parametrize("planes", [(), (3,)])
@@ -71,7 +72,7 @@ def test_the_features_that_saved_models_rely_on_do_not_change():
 def test_the_pupils_edge_tells_the_blur(eyes, size):
     image, eye = eyes["textured"]
     sharp, soft, blurred = (
-        pupil_blur(cut_iris(cv2.GaussianBlur(image, (0, 0), sigma * eye.iris.r), eye, size))
+        pupil_blur(cut_iris(Frame(cv2.GaussianBlur(image, (0, 0), sigma * eye.iris.r)), eye, size))
         for sigma in (0.001, 0.02, 0.05)
     )
     assert sharp < soft < MAX_BLUR < blurred

@@ -6,7 +6,9 @@ from PIL import Image
 
 from benchmarks.iris_accuracy import TOLERANCE, error
 from cosmofast._detection.irises import locate_iris
-from cosmofast._iris.geometry import CROP_REACH, crop_to_image, cut_iris, iris_box
+from cosmofast._imaging.frames import Frame
+from cosmofast._imaging.resampling import box_around
+from cosmofast._iris.geometry import CROP_REACH, crop_to_image, cut_iris
 from cosmofast._iris.locator import follow_iris
 from cosmofast._types import Circle, Eye
 from synthetic import eye_variants
@@ -92,14 +94,14 @@ def test_following_a_wild_guess_gives_none(pupil):
 @pytest.mark.parametrize("size", [30, 60, 240])
 def test_the_crop_is_centred_and_maps_back(size):
     eye = Eye(Circle(200, 150, 30), Circle(200, 150, 80))
-    crop = cut_iris(cv2.circle(np.zeros((300, 400), np.uint8), (200, 150), 80, 255, -1), eye, size)
+    crop = cut_iris(Frame(cv2.circle(np.zeros((300, 400), np.uint8), (200, 150), 80, 255, -1)), eye, size)
     moments = cv2.moments(crop)
     centre = np.array([moments["m10"], moments["m01"], moments["m00"]]) / moments["m00"]
-    np.testing.assert_allclose(crop_to_image(eye, size) @ centre, (200, 150), atol=0.2)
+    np.testing.assert_allclose(np.reshape(crop_to_image(eye, size), (2, 3)) @ centre, (200, 150), atol=0.2)
     assert crop.mean() / 255 == pytest.approx(np.pi / (2 * CROP_REACH) ** 2, rel=0.02)
 
 
 def test_an_iris_over_the_border_is_cut_and_its_box_clipped():
     eye = Eye(Circle(10, 270, 20), Circle(10, 270, 50))
-    assert cut_iris(np.dstack([IMAGE] * 3), eye, 60).shape == (60, 60, 3)
-    assert iris_box(eye, IMAGE.shape) == (0, 220, 60, 60)
+    assert cut_iris(Frame(np.dstack([IMAGE] * 3)), eye, 60).shape == (60, 60, 3)
+    assert box_around(*eye.iris, IMAGE.shape) == (0, 220, 60, 60)

@@ -6,8 +6,8 @@ import pytest
 from sklearn.svm import LinearSVC
 
 import cosmofast as cf
-from cosmofast._ext import gradients
 from cosmofast._face.modality import FACE_1
+from cosmofast._imaging.frames import Frame
 from cosmofast._learning import joint
 from cosmofast._models.joint import JointFeatures, JointHead
 from cosmofast._support.progress import quiet
@@ -18,7 +18,7 @@ SIZE = FEATURES.crop_size
 
 
 def cut(face):
-    return FACE_1.locate(face, cropped=True)[0].crop(face, SIZE)
+    return FACE_1.locate(Frame(face), cropped=True)[0].crop(Frame(face), SIZE)
 
 
 def grey(crops):
@@ -62,18 +62,6 @@ def test_any_crop_and_its_copies_have_finite_features_in_one_layout(shape, level
         features = FEATURES(copy)
         assert (features.shape, features.dtype) == ((length,), np.float32)
         assert np.isfinite(features).all()
-
-
-def test_directions_of_a_ramp():
-    down, across = np.mgrid[:50, :50].astype(np.float32)
-    for patch, direction in ((across, 0), (-across, 1), (down, 2), (-down, 3)):
-        np.testing.assert_allclose(
-            gradients.directions(patch, 6), np.tile(2 * np.eye(8)[direction], (6, 6, 1)), 1e-5
-        )
-    strength = gradients.directions(across * (down < 20), 6)[..., 0]
-    assert strength[0].all() and not strength[-1].any()
-    with pytest.raises(ValueError, match="patch"):
-        gradients.directions(across, 13)
 
 
 @pytest.mark.parametrize("classes", [2, 3])

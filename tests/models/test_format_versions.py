@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+import math
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ from cosmofast._models.model_file import load_model, save_model
 from cosmofast.errors import ModelError
 from synthetic.faces import draw_faces
 
-# OpenCV's versions and processors round a crop's pixels differently.
+# Processors round a crop's pixels differently.
 SCORE_TOLERANCE = 0.15  # in log-odds
 CROP_TOLERANCE = 1.0  # the mean difference, in grey levels
 
@@ -56,15 +57,15 @@ def test_released_files_give_their_crops_and_scores(name):
 @pytest.mark.parametrize("move", [(0.02, 0), (-0.02, 0), (0, 0.02), (0, -0.02)])
 def test_a_crop_that_has_moved_by_two_percent_is_noticed(monkeypatch, name, move):
     """Of the eye distance, or of the iris's diameter."""
-    shift = np.column_stack([np.zeros((2, 2)), move])
+    shift = np.column_stack([np.zeros((2, 2)), move]).ravel()
     of_face, of_iris = face_geometry.FaceCrop.to_image, iris_geometry.crop_to_image
     monkeypatch.setattr(
         face_geometry.FaceCrop,
         "to_image",
-        lambda crop, marks, size: of_face(crop, marks, size) + shift * np.linalg.norm(marks[1] - marks[0]),
+        lambda crop, axes, size: tuple(of_face(crop, axes, size) + shift * math.hypot(*axes[::3])),
     )
     monkeypatch.setattr(
-        iris_geometry, "crop_to_image", lambda eye, size: of_iris(eye, size) + shift * 2 * eye.iris.r
+        iris_geometry, "crop_to_image", lambda eye, size: tuple(of_iris(eye, size) + shift * 2 * eye.iris.r)
     )
     assert crop_error(name) > 2 * CROP_TOLERANCE
 
@@ -95,4 +96,4 @@ def test_released_aligner_weights_never_change():
         path.stem: hashlib.sha256(path.read_bytes()).hexdigest()[:16]
         for path in WEIGHTS_FOLDER.glob("*aligner*")
     }
-    assert found == {"face-aligner-1": "1c97cc5cfcb10165"}
+    assert found == {"face-aligner-2": "8b22c9d5b2c8f1de", "face-aligner-1": "1c97cc5cfcb10165"}

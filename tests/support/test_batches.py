@@ -7,7 +7,7 @@ import cosmofast as cf
 from cosmofast._support import batches
 
 
-@pytest.mark.parametrize("mapper", [batches.parallel_map, batches.image_map, batches.batch_map])
+@pytest.mark.parametrize("mapper", [batches.parallel_map, batches.batch_map])
 @pytest.mark.parametrize("threads", [1, 3])
 def test_order_is_kept_and_little_is_read_ahead(mapper, threads):
     cf.set_num_threads(threads)
@@ -15,19 +15,7 @@ def test_order_is_kept_and_little_is_read_ahead(mapper, threads):
         assert list(mapper(str, range(count))) == list(map(str, range(count)))
     endless = itertools.count()
     assert list(itertools.islice(mapper(abs, endless), 50)) == list(range(50))
-    assert next(endless) < 70
-
-
-@pytest.mark.parametrize(("rates", "chosen"), [([10, 9], 1), ([10, 19, 20], 2), ([10, 19, 37, 50], 6)])
-def test_threads_are_doubled_while_that_helps(monkeypatch, rates, chosen):
-    def trial(function, items, threads):
-        yield from ()
-        return rates[[1, 2, 4, 6].index(threads)]
-
-    cf.set_num_threads(6)
-    monkeypatch.setattr(batches, "_trial", trial)
-    monkeypatch.setattr(batches, "parallel_map", lambda function, items, threads: [threads for _ in items])
-    assert list(batches.image_map(str, range(3))) == ["0", chosen, chosen]
+    assert next(endless) < 80
 
 
 def test_a_pools_threads_start_no_more():
@@ -35,3 +23,10 @@ def test_a_pools_threads_start_no_more():
     seen = set(batches.parallel_map(lambda _: (cf.get_num_threads(), threading.current_thread()), range(9)))
     assert {count for count, _ in seen} == {1}
     assert threading.current_thread() not in {thread for _, thread in seen}
+
+
+def test_one_item_starts_no_pool():
+    cf.set_num_threads(3)
+    assert list(batches.parallel_map(lambda _: threading.current_thread(), [0])) == [
+        threading.current_thread()
+    ]

@@ -35,7 +35,7 @@ def brief_timing():
 
 @pytest.fixture(scope="module")
 def makeup(face_table):
-    (result,) = tables(face_table, "--cropped", "--splits", 1)
+    (result,) = tables(face_table, "--cropped", "--splits", 3)  # on so few people, one split can collapse
     return result
 
 

@@ -6,11 +6,12 @@ import functools
 from collections.abc import Iterable, Iterator
 from typing import Self
 
+from .._imaging.frames import Frame
 from .._imaging.sources import ImageSource, is_encoded
 from .._models.model import Model
 from .._models.model_file import load_model
 from .._support.batches import batch_map
-from .._types import Circles, FilePath, Pixels
+from .._types import Box, Circles, FilePath, Pixels
 from ..errors import Refusal
 from .cropping import Detection
 from .judge import Judge, read_or_refuse
@@ -28,7 +29,7 @@ class Detector(Judge):
     model : Model
         A fitted classifier's ``model_``. To open a file, use `load`.
     yunet : path, optional
-        A YuNet ONNX file to find faces with, in place of OpenCV's Haar cascade.
+        A YuNet ONNX file to find faces with, in place of the built-in finder.
     threshold : float, optional
         Flag scores above this; by default 0.5.
     false_alarm_rate : float, optional
@@ -110,8 +111,9 @@ class Detector(Judge):
         ----------
         image : path, bytes, file object, Pillow image or array
             Bytes and file objects are encoded. An array has the shape (H, W), (H, W, 3) or (H, W, 4).
-        channel_order : {"rgb", "bgr"}, optional
-            Needed for a colour array: ``"bgr"`` from OpenCV, ``"rgb"`` from most others.
+        channel_order : {"rgb", "bgr", "nv12", "yuyv"}, optional
+            Needed for a colour array: ``"bgr"`` from OpenCV, ``"rgb"`` from most others. A camera's
+            ``"nv12"`` has the shape (H * 3 / 2, W), and its ``"yuyv"`` (H, W, 2).
         cropped : bool
             The image is already the face or iris, so skip the search.
         circles : (pupil, iris), optional
@@ -129,7 +131,7 @@ class Detector(Judge):
         ValueError
             If a colour array has no ``channel_order``, or a face model is given circles.
         """
-        return self.inspect(image, channel_order, cropped=cropped, circles=circles)[0]
+        return self._examine(image, channel_order, cropped, circles)[0]
 
     def inspect(
         self,
@@ -155,13 +157,23 @@ class Detector(Judge):
         detection : object or None
             If a face or iris was found, its ``crop`` holds the aligned pixels.
         """
-        pixels = detection = None
+        result, frame, detection = self._examine(image, channel_order, cropped, circles)
+        return (
+            result,
+            None if frame is None else (frame.decode(1) if frame.decode else frame).pixels,
+            detection,
+        )
+
+    def _examine(
+        self, image: ImageSource, channel_order: str | None, cropped: bool, circles: Circles | None
+    ) -> tuple[Result, Frame | None, Detection | None]:
+        frame = detection = None
         try:
-            pixels = read_or_refuse(image, channel_order)
-            detection = self.cropper.cut(pixels, cropped, circles)
-            return self.verdict(self.margins(detection), detection), pixels, detection
+            frame = read_or_refuse(image, channel_order, self.cropper.search_side)
+            detection = self.cropper.cut(frame, cropped, circles)
+            return self.verdict(self.margins(detection), detection), frame, detection
         except Refusal as refusal:
-            return refused(refusal, detection), pixels, detection
+            return refused(refusal, detection), frame, detection
 
     def detect_many(
         self, images: Iterable[ImageSource], channel_order: str | None = None, *, cropped: bool = False
@@ -191,19 +203,35 @@ class Detector(Judge):
             raise TypeError("detect_many takes an iterable of images; for one, call detect")
         return batch_map(functools.partial(self.detect, channel_order=channel_order, cropped=cropped), images)
 
-    def stream(self, channel_order: str | None = None, *, window: int = 10) -> Stream:
+    def stream(
+        self,
+        channel_order: str | None = None,
+        *,
+        window: int = 10,
+        min_size: float = 0.1,
+        zone: Box | None = None,
+    ) -> Stream:
         """Start following one camera's frames.
 
         Parameters
         ----------
-        channel_order : {"rgb", "bgr"}, optional
+        channel_order : {"rgb", "bgr", "nv12", "yuyv"}, optional
             As in `detect`, for every frame.
         window : int
             Verdicts are smoothed over this many frames, from 1 to 1,000.
+        min_size : float
+            Ignore faces narrower than this: a share of the frame's shorter side or, above 1, pixels.
+        zone : (x, y, width, height), optional
+            Ignore faces whose middle lies outside this box, in pixels.
 
         Returns
         -------
         Stream
             Give each frame to its `~Stream.update`.
+
+        Raises
+        ------
+        ValueError
+            If a setting is out of range.
         """
-        return Stream(self, channel_order, window)
+        return Stream(self, channel_order, window, min_size, zone)

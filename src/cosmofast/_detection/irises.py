@@ -14,8 +14,8 @@ def locate_iris(image: ImageSource, channel_order: str | None = None) -> Eye | N
     image : path, Pillow image or array
         Near-infrared or colour, roughly upright. The iris's radius must be at least 20 pixels and 7% of
         the shorter side.
-    channel_order : {"rgb", "bgr"}, optional
-        Accepted for symmetry with `Detector.detect`; the answer is the same for both orders.
+    channel_order : {"rgb", "bgr", "nv12", "yuyv"}, optional
+        As in `Detector.detect`, but the first two give the same answer, and need not be named.
 
     Returns
     -------

@@ -1,10 +1,12 @@
 """The steps from an image to a verdict, which stills and streams share."""
 
 import math
+from collections.abc import Sequence
 
-from .._imaging.sources import ImageSource, as_pixels, is_encoded
+from .._imaging.frames import Frame
+from .._imaging.sources import ImageSource, as_frame, is_encoded
 from .._models.model import Model
-from .._types import Doubles, FilePath, Pixels
+from .._types import FilePath
 from ..errors import ImageError, Reason, Refusal
 from .cropping import Cropper, Detection
 from .result import Result
@@ -15,24 +17,24 @@ class Judge:
         self.model, self.threshold = model, threshold
         self.cropper = Cropper(model.recipe.with_yunet(yunet))
 
-    def margins(self, detection: Detection) -> Doubles:
+    def margins(self, detection: Detection) -> list[float]:
         """Raises Refusal if the crop is too poor for this model."""
         self.cropper.check(detection, needs_colour=self.model.planes == 3)
-        return self.model.margins(detection.crop)
+        margins: list[float] = self.model.margins(detection.crop).tolist()
+        return margins
 
-    def verdict(self, margins: Doubles, detection: Detection) -> Result:
-        choices, scores = self.model.decide(margins, self.threshold)
-        choice, score = int(choices), float(scores)
+    def verdict(self, margins: Sequence[float], detection: Detection) -> Result:
+        choice, score = self.model.decide(margins, self.threshold)
         if not math.isfinite(score):
             raise Refusal(Reason.NO_SCORE, "the model gave no finite score")
         clean = self.model.clean_is_known and choice == self.model.clean
         return Result(self.model.labels.item(choice), score, detection.box, None, detection.count, clean)
 
 
-def read_or_refuse(image: ImageSource, channel_order: str | None) -> Pixels:
+def read_or_refuse(image: ImageSource, channel_order: str | None, least_side: int | None = None) -> Frame:
     """A bad file is the world's fault, and raises Refusal. A bad array is the program's: ImageError."""
     try:
-        return as_pixels(image, channel_order)
+        return as_frame(image, channel_order, least_side)
     except ImageError as error:
         if is_encoded(image):
             raise Refusal(Reason.UNREADABLE, str(error)) from error

@@ -7,7 +7,7 @@
 from libc.stdint cimport uint8_t
 from libc.string cimport memset
 
-from .simd cimport LANES, floats, load_quads, vfloat, zip_high, zip_low
+from .simd cimport LANES, floats, vfloat
 
 VECTOR_LANES = LANES
 
@@ -56,29 +56,16 @@ cdef inline Py_ssize_t group_start(Py_ssize_t group, Py_ssize_t length) noexcept
     return min(group * LANES, length - LANES)
 
 
-cdef inline void transpose_square(const vfloat* source, vfloat* out) noexcept nogil:
-    """Transpose LANES vectors that lie two apart, as the parts of Complex values do."""
-    cdef vfloat[4] rows
-    cdef vfloat a, b, c, d
-    cdef Py_ssize_t quad, k
-    for quad in range(LANES // 4):
-        for k in range(4):  # loading by quads does the slowest shuffle for free
-            rows[k] = load_quads(<const float*>(source + 2 * k) + 4 * quad, 8 * LANES)
-        a, b = zip_low(rows[0], rows[2]), zip_low(rows[1], rows[3])
-        c, d = zip_high(rows[0], rows[2]), zip_high(rows[1], rows[3])
-        out[8 * quad], out[8 * quad + 2] = zip_low(a, b), zip_high(a, b)
-        out[8 * quad + 4], out[8 * quad + 6] = zip_low(c, d), zip_high(c, d)
-
-
 cdef void transpose_group(
     const Complex* line, Py_ssize_t length, Complex* out, Py_ssize_t stride
 ) noexcept nogil:
     cdef Py_ssize_t group
-    cdef const vfloat* source
+    cdef const float* source
+    cdef float* target
     for group in range(parts(length, LANES)):
-        source = <const vfloat*>(line + group_start(group, length))
-        transpose_square(source, <vfloat*>(out + group * stride))
-        transpose_square(source + 1, <vfloat*>(out + group * stride) + 1)
+        source, target = <const float*>(line + group_start(group, length)), <float*>(out + group * stride)
+        transpose_square(source, 2 * LANES, target, 2 * LANES)
+        transpose_square(source + LANES, 2 * LANES, target + LANES, 2 * LANES)
 
 
 cdef void find_spectrum(const GaborJob* job, Py_ssize_t index, Workspace space) noexcept nogil:

@@ -8,14 +8,6 @@ from .simd cimport (
 )
 
 
-cdef inline float lane_sum(vfloat v) noexcept nogil:
-    cdef float total = 0
-    cdef Py_ssize_t lane
-    for lane in range(LANES):
-        total += (<float*>&v)[lane]
-    return total
-
-
 cdef inline float weigh(const float* weights, const int32_t* counts, Py_ssize_t length) noexcept nogil:
     cdef vfloat[4] sums  # several, so that no addition waits for the last
     cdef float rest = 0

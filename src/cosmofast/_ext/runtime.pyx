@@ -10,6 +10,7 @@ from cpython.pythread cimport (
     WAIT_LOCK, PyThread_acquire_lock, PyThread_allocate_lock, PyThread_free_lock, PyThread_release_lock,
     PyThread_type_lock
 )
+from libc.stdint cimport int64_t
 
 import _thread
 
@@ -27,12 +28,12 @@ cdef extern from "<time.h>" nogil:
 cdef extern from * nogil:
     enum: __ATOMIC_SEQ_CST
     Py_ssize_t __atomic_fetch_add(Py_ssize_t* value, Py_ssize_t step, int order)
-
-cdef enum:
-    # Hardware prefetchers run ahead to the end of a page, and would steal the next thread's lines.
-    PAGE = 4096
+    int64_t __atomic_load_n(int64_t* value, int order)
+    void __atomic_store_n(int64_t* value, int64_t new, int order)
+    bint __sync_bool_compare_and_swap(int64_t* value, int64_t old, int64_t new)
 
 cdef double SECONDS_BETWEEN_SIGNALS = 0.05
+cdef int64_t MICROSECONDS_TO_SPIN = 60
 cdef double SECONDS_A_CLAIM = 20e-6  # shorter tasks are claimed several at once
 
 cdef struct Work:
@@ -57,6 +58,24 @@ cdef inline double seconds() noexcept nogil:
     cdef timespec now
     timespec_get(&now, TIME_UTC)
     return now.tv_sec + 1e-9 * now.tv_nsec
+
+
+# Between two short kernels a thread holds the GIL for a few microseconds. Another that asked for it then
+# would sleep for ten times as long, so it spins until the first has let go. Only speed depends on this.
+cdef int64_t entered_python = 0  # when one last went to take the GIL, in microseconds; 0 once it has let go
+
+
+cdef void leave_python() noexcept nogil:
+    __atomic_store_n(&entered_python, 0, __ATOMIC_SEQ_CST)
+
+
+cdef void queue_for_python() noexcept nogil:
+    cdef int64_t first = <int64_t>(1e6 * seconds()), now = first, seen
+    while 0 <= now - first < MICROSECONDS_TO_SPIN:
+        seen = __atomic_load_n(&entered_python, __ATOMIC_SEQ_CST)
+        if now - seen > MICROSECONDS_TO_SPIN and __sync_bool_compare_and_swap(&entered_python, seen, now):
+            return
+        now = <int64_t>(1e6 * seconds())
 
 
 cdef int take_tasks(Work* work, int thread) except -1 nogil:
@@ -123,6 +142,7 @@ cdef class Team:
 cdef run(Task task, const void* job, Py_ssize_t count, int threads, size_t scratch_size):
     """Run `task` for each index below `count`, with aligned working memory for each thread."""
     threads = max(min(threads, count), 1)
+    # Hardware prefetchers run ahead to the end of a page, and would steal the next thread's lines.
     cdef size_t spacing = (scratch_size // CACHE_LINE + 1) * CACHE_LINE + (PAGE if threads > 1 else 0)
     cdef char* memory = <char*>PyMem_RawMalloc(threads * spacing + CACHE_LINE)
     if memory == NULL:
@@ -135,7 +155,9 @@ cdef run(Task task, const void* job, Py_ssize_t count, int threads, size_t scrat
             team.work = &work
             team.recruit()
         with nogil:
+            leave_python()
             take_tasks(&work, 0)
+            queue_for_python()
     finally:
         if team is not None:
             team.close()

@@ -15,6 +15,8 @@
 #define fused_multiply_add_doubles _mm512_fmadd_pd
 #define widen(address) _mm512_cvtps_pd(_mm256_loadu_ps(address))
 #define square_root _mm512_sqrt_ps
+#define lesser _mm512_min_ps
+#define greater _mm512_max_ps
 #define smaller(a, b) ((vuint)_mm512_min_epu32((__m512i)(a), (__m512i)(b)))
 #define lane_bits(mask) _mm512_movepi32_mask((__m512i)(mask))
 #elif defined(__AVX2__)
@@ -24,6 +26,8 @@
 #define fused_multiply_add_doubles _mm256_fmadd_pd
 #define widen(address) _mm256_cvtps_pd(_mm_loadu_ps(address))
 #define square_root _mm256_sqrt_ps
+#define lesser _mm256_min_ps
+#define greater _mm256_max_ps
 #define smaller(a, b) ((vuint)_mm256_min_epu32((__m256i)(a), (__m256i)(b)))
 #define lane_bits(mask) _mm256_movemask_ps((__m256)(mask))
 #elif defined(__aarch64__)
@@ -33,6 +37,8 @@
 #define fused_multiply_add_doubles(a, b, c) vfmaq_f64(c, a, b)
 #define widen(address) vcvt_f64_f32(vld1_f32(address))
 #define square_root vsqrtq_f32
+#define lesser vminnmq_f32
+#define greater vmaxnmq_f32
 #define smaller vminq_u32
 #define lane_bits(mask) vaddvq_u32((mask) & (vuint){1, 2, 4, 8})
 #elif defined(__x86_64__)
@@ -42,6 +48,8 @@
 #define fused_multiply_add_doubles fused_multiply_add
 #define widen(address) _mm_cvtps_pd((__m128)_mm_loadl_epi64((const __m128i *)(address)))
 #define square_root _mm_sqrt_ps
+#define lesser _mm_min_ps
+#define greater _mm_max_ps
 #define smaller(a, b) choose((vuint)((a) < (b)), a, b)
 #define lane_bits(mask) _mm_movemask_ps((__m128)(mask))
 #else
@@ -62,6 +70,8 @@ typedef int32_t vint VECTOR;
 #define as_floats(v) ((vfloat)(v))
 #define as_doubles(v) ((vdouble)(v))
 #define to_floats(v) __builtin_convertvector((vint)(v), vfloat)
+#define to_ints(v) ((vuint)__builtin_convertvector(v, vint))
+#define magnitude(v) as_floats(bits_of(v) & 0x7FFFFFFF)
 #define equal(a, b) ((vuint)((a) == (b)))
 #define negative(v) ((vuint)((vint)(v) < 0))
 #define choose(mask, a, b) (((mask) & (a)) | (~(mask) & (b)))

@@ -16,6 +16,7 @@ cdef extern from "simd.h" nogil:
     vfloat as_floats(vuint v)
     vdouble as_doubles(vuint v)
     vfloat to_floats(vuint signed_integers)
+    vuint to_ints(vfloat v)  # towards zero
 
     vuint equal(vuint a, vuint b)
     vuint equal_doubles "equal"(vdouble a, vdouble b)
@@ -33,6 +34,9 @@ cdef extern from "simd.h" nogil:
     vdouble fused_multiply_add_doubles(vdouble a, vdouble b, vdouble c)
     vdouble widen(const float* address)
     vfloat square_root(vfloat v)
+    vfloat magnitude(vfloat v)
+    vfloat lesser(vfloat a, vfloat b)  # b, if a is NaN
+    vfloat greater(vfloat a, vfloat b)
     vuint smaller(vuint a, vuint b)
 
     vfloat zip_low(vfloat a, vfloat b)

@@ -2,7 +2,7 @@
 
 from cpython.bytes cimport PyBytes_FromStringAndSize
 
-from .runtime cimport CACHE_LINE, run
+from .runtime cimport CACHE_LINE, PAGE, leave_python, queue_for_python, run
 
 
 cdef inline Py_ssize_t parts(Py_ssize_t size, Py_ssize_t part) noexcept nogil:

@@ -1,48 +1,36 @@
-"""A face's landmarks, its own coordinates, and the crop that they define."""
+"""A face's landmarks, its own coordinates, and the crop that they define. Plain floats are the quickest."""
 
-import functools
 import math
 from typing import NamedTuple, TypeAlias
 
-import numpy as np
+from .._types import Affine
 
-from .._imaging.resampling import box_around, sample_crop
-from .._types import Affine, Box, Doubles, Pixels
-
-Landmarks: TypeAlias = Doubles
-"""(5, 2) as x, y in image pixels: eyes, nose tip, mouth corners; image-left first in each pair."""
+Landmarks: TypeAlias = tuple[float, ...]
+"""x and y in image pixels of the eyes, nose tip and mouth corners; image-left first in each pair."""
 
 # Face coordinates put the eyes at (-0.5, -0.5) and (0.5, -0.5) and the middle of the mouth at (0, 0.5).
 # Pinning all three also undoes the squashing of crops that were resized to a square.
-MEAN_FACE = np.array([[-0.5, -0.5], [0.5, -0.5], [0.0, 0.05], [-0.42, 0.5], [0.42, 0.5]])
-_FACE_AXES = np.array([[-1, -0.5, 0.25], [1, -0.5, 0.25], [0, 0, 0], [0, 0.5, 0.25], [0, 0.5, 0.25]])
-
+MEAN_FACE = (-0.5, -0.5, 0.5, -0.5, 0.0, 0.05, -0.42, 0.5, 0.42, 0.5)
 BOX_SPAN = 2.4  # side of a conventional face box, brow to chin
 
 
 def face_to_image(landmarks: Landmarks) -> Affine:
-    """Return the (2, 3) affine map from face coordinates to image pixels."""
-    return landmarks.T @ _FACE_AXES
+    x0, y0, x1, y1, _, _, x3, y3, x4, y4 = landmarks
+    return (
+        *(x1 - x0, (x3 + x4 - x0 - x1) / 2, (x0 + x1 + x3 + x4) / 4),
+        *(y1 - y0, (y3 + y4 - y0 - y1) / 2, (y0 + y1 + y3 + y4) / 4),
+    )
 
 
-def face_size(landmarks: Landmarks) -> float:
+def face_size(to_image: Affine) -> float:
     """Return the face's scale in pixels: about the eye distance, but steadier when the head turns."""
-    (a, b, _), (c, d, _) = face_to_image(landmarks).tolist()
+    a, b, _, c, d, _ = to_image
     return math.sqrt((a * a + b * b + c * c + d * d) / 2)
 
 
-def place_face(x: float, y: float, size: float, degrees: float = 0.0) -> Landmarks:
-    """Return an average face centred on (x, y), with its eyes `size` apart, turned clockwise."""
-    cos, sin = size * math.cos(math.radians(degrees)), size * math.sin(math.radians(degrees))
-    placed: Landmarks = MEAN_FACE @ np.array([[cos, sin], [-sin, cos]]) + (x, y)
-    return placed
-
-
-@functools.lru_cache(maxsize=16)
-def grid_to_face(side: int, span: float, drop: float = 0.0) -> Affine:
-    step = span / side
-    corner = (step - span) / 2
-    return np.array([[step, 0, corner], [0, step, corner - drop], [0, 0, 1]])
+def place_face(x: float, y: float, size: float) -> Landmarks:
+    """Return an average upright face centred on (x, y), with its eyes `size` apart."""
+    return tuple([size * value + origin for value, origin in zip(MEAN_FACE, (x, y) * 5, strict=True)])
 
 
 class FaceCrop(NamedTuple):
@@ -52,13 +40,9 @@ class FaceCrop(NamedTuple):
     span: float  # its side
     drop: float  # how far its centre lies above the origin
 
-    def to_image(self, landmarks: Landmarks, size: int) -> Affine:
-        return face_to_image(landmarks) @ grid_to_face(size, self.span, self.drop)
-
-    def cut(self, image: Pixels, landmarks: Landmarks, size: int) -> Pixels:
-        to_image = functools.partial(self.to_image, landmarks)
-        return sample_crop(image, to_image, face_size(landmarks) * self.span, size)
-
-    def box(self, landmarks: Landmarks, image_shape: tuple[int, ...]) -> Box:
-        x, y = self.to_image(landmarks, 1)[:, 2].tolist()
-        return box_around(x, y, face_size(landmarks) * BOX_SPAN / 2, image_shape)
+    def to_image(self, face_to_image: Affine, size: int) -> Affine:
+        a, b, x, c, d, y = face_to_image
+        step = self.span / size
+        left = (step - self.span) / 2
+        top = left - self.drop
+        return a * step, b * step, a * left + b * top + x, c * step, d * step, c * left + d * top + y

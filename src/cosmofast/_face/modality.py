@@ -4,15 +4,23 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from typing import ClassVar, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import ClassVar
 
-from .._modality import Augmentation, Descriptor
-from .._types import Affine, Box, Circles, FilePath, Pixels
+from .._imaging.frames import Frame
+from .._imaging.quality import MIN_WIDTH, Measures
+from .._imaging.resampling import sample_crop
+from .._modality import Augmentation, Descriptor, Place
+from .._types import Affine, Circles, FilePath, Pixels
 from ..errors import Reason, Refusal
 from . import features, quality
-from .aligner import Aligner
-from .finder import FaceFinder
-from .geometry import FaceCrop, Landmarks
+from .aligner import ALIGNER_1, ALIGNER_2, AlignedFace, Aligner
+from .finder import EdgeFinder, FaceFinder, Search
+from .geometry import BOX_SPAN, FaceCrop, face_size, face_to_image
+from .yunet import YuNetFinder
+
+LARGE_SHARE = 1 / 10  # of a still's shorter side; smaller faces are sought only if there is no larger
+TURNED_SHARE = 1 / 6  # likewise, of the least face that is sought in a photo that lies on its side
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -20,11 +28,12 @@ class Face:
     name: ClassVar[str] = "face"
     cosmetics: ClassVar[re.Pattern[str]] = re.compile("make.?up|made.?up", re.IGNORECASE)
     takes_circles: ClassVar[bool] = False
+    search_side: ClassVar[int | None] = 600
 
     aligner: Aligner
     geometry: FaceCrop
     descriptor: Descriptor
-    finder: FaceFinder
+    finder: FaceFinder = dataclasses.field(default_factory=EdgeFinder)
 
     @property
     def aligner_name(self) -> str:
@@ -41,52 +50,84 @@ class Face:
         return AUGMENTATION
 
     def with_yunet(self, path: FilePath | None) -> Face:
-        return dataclasses.replace(self, finder=FaceFinder(self.aligner, path))
+        return dataclasses.replace(self, finder=YuNetFinder(path)) if path is not None else self
 
-    def locate(self, pixels: Pixels, cropped: bool) -> list[FacePlace]:
-        found = [self.aligner.align_crop(pixels)] if cropped else self.finder.find(pixels)
-        return [FacePlace(self, landmarks) for landmarks in found if landmarks is not None]
+    def locate(self, frame: Frame, cropped: bool) -> list[FacePlace]:
+        """A face that fills its picture may escape the finder, so the middle is tried too."""
+        limits, centred = self.aligner.limits, self.aligner.align_centre(frame) if cropped else None
+        if centred and centred.confidence >= limits.sure_confidence:
+            return [FacePlace(centred, self.geometry)]
+        for search in _searches(min(frame.shape)):
+            if faces := self.finder.find(frame, search):
+                return self._places(frame, faces)
+            centred = centred or self.aligner.align_centre(frame)
+            if centred.confidence >= (limits.min_confidence if cropped else limits.sure_confidence):
+                return [FacePlace(centred, self.geometry)]
+        return []
 
-    def place_circles(self, pixels: Pixels, circles: Circles) -> FacePlace:
+    def track(self, frame: Frame, known: Sequence[Place], min_width: float, number: int) -> list[FacePlace]:
+        """Every frame is searched, so that nobody passes on the verdict of someone behind them."""
+        search = Search(max(min_width, MIN_WIDTH / 2))
+        return self._places(frame, self.finder.find(frame, search, [place.seed for place in known]))
+
+    def _places(self, frame: Frame, faces: list[AlignedFace]) -> list[FacePlace]:
+        if self.aligner != ALIGNER_2:  # which the finders use
+            for index, face in enumerate(faces):
+                own = self.aligner.align(frame, face.landmarks)
+                if own.confidence >= self.aligner.limits.min_confidence:
+                    faces[index] = face._replace(landmarks=own.landmarks)
+        return sorted((FacePlace(face, self.geometry) for face in faces), key=lambda place: -place.width)
+
+    def place_circles(self, frame: Frame, circles: Circles) -> FacePlace:
         raise ValueError("circles describe an iris, and this model is for faces")
 
-    def check(self, crop: Pixels, thumbnail: Pixels) -> None:
-        if quality.eyes_are_covered(thumbnail):
-            raise Refusal(Reason.EYES_COVERED, "the eyes are covered")
-        if quality.mouth_is_covered(thumbnail):
-            raise Refusal(Reason.MOUTH_COVERED, "the mouth is covered")
-
-    def is_tinted(self, thumbnail: Pixels) -> bool:
-        return quality.is_tinted(thumbnail)
+    def is_tinted(self, measures: Measures) -> bool:
+        return quality.is_tinted(measures)
 
 
-class FacePlace(NamedTuple):
-    face: Face
-    landmarks: Landmarks
+def _searches(side: int) -> Iterator[Search]:
+    """Of a still with this shorter side, the cheapest first."""
+    least = large = max(LARGE_SHARE * side, MIN_WIDTH if side > 4 * MIN_WIDTH else MIN_WIDTH / 2)
+    yield Search(large)
+    while least > MIN_WIDTH:
+        least, most = max(least / 2.8, MIN_WIDTH), least
+        yield Search(least, most)
+    for turns in (1, 3, 2):
+        yield Search(max(TURNED_SHARE * side, MIN_WIDTH), turns=turns)
+
+
+class FacePlace:
+    __slots__ = ("_axes", "_face", "_geometry", "_size", "centre", "seed", "width")
+
+    circles = ()
+
+    def __init__(self, face: AlignedFace, geometry: FaceCrop) -> None:
+        self._face, self._geometry, self.seed = face, geometry, face.landmarks
+        self._axes = face_to_image(face.landmarks)
+        self._size = face_size(self._axes)
+        _, _, x, _, _, y = geometry.to_image(self._axes, 1)
+        self.centre, self.width = (x, y), BOX_SPAN * self._size
 
     @property
-    def circles(self) -> tuple[()]:
-        return ()
+    def is_doubtful(self) -> bool:
+        return self._face.confidence < ALIGNER_2.limits.clear_confidence
 
-    def box(self, image_shape: tuple[int, ...]) -> Box:
-        return self.face.geometry.box(self.landmarks, image_shape)
-
-    def crop(self, pixels: Pixels, size: int) -> Pixels:
-        return self.face.geometry.cut(pixels, self.landmarks, size)
+    def crop(self, frame: Frame, size: int) -> Pixels:
+        return sample_crop(frame, self.crop_to_image(size), self._size * self._geometry.span / size, size)
 
     def crop_to_image(self, size: int) -> Affine:
-        return self.face.geometry.to_image(self.landmarks, size)
+        return self._geometry.to_image(self._axes, size)
 
-    def follow(self, pixels: Pixels) -> FacePlace | None:
-        landmarks = self.face.aligner.follow(pixels, self.landmarks)
-        return None if landmarks is None else FacePlace(self.face, landmarks)
+    def check_framing(self, image_shape: tuple[int, ...]) -> None:
+        if quality.is_cut_off(self.seed, self._size, image_shape):
+            raise Refusal(Reason.CUT_OFF, "an eye or the mouth lies outside the picture")
 
-    def search_again(self, pixels: Pixels, count: int) -> tuple[FacePlace, int]:
-        faces = self.face.finder.find_larger(pixels, self.landmarks)
-        if count > 1:  # the others may have left
-            count = len(self.face.finder.find(pixels))
-        return FacePlace(self.face, faces[0]), max(count, len(faces))
+    def check(self, crop: Pixels, measures: Measures) -> None:
+        if quality.eyes_are_covered(self._face, measures):
+            raise Refusal(Reason.EYES_COVERED, "the eyes are covered")
+        if quality.mouth_is_covered(self._face, measures):
+            raise Refusal(Reason.MOUTH_COVERED, "the mouth is covered")
 
 
-_ALIGNER_1 = Aligner("face-aligner-1")
-FACE_1 = Face(_ALIGNER_1, FaceCrop("face-crop-1", 2.08, 0.1), features.DESCRIPTOR, FaceFinder(_ALIGNER_1))
+FACE_1 = Face(ALIGNER_1, FaceCrop("face-crop-1", 2.08, 0.1), features.DESCRIPTOR)
+FACE_2 = dataclasses.replace(FACE_1, aligner=ALIGNER_2)

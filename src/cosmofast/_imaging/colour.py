@@ -5,7 +5,7 @@ import numpy as np
 
 from .._types import Pixels
 
-_GREY_SPREAD = 2.0  # the mean of |R - G| + |B - G|; faces in colour have ten times as much
+GREY_SPREAD = 2.0  # the mean of |R - G| + |B - G|; faces in colour have ten times as much
 
 
 def to_grey(pixels: Pixels) -> Pixels:
@@ -24,7 +24,7 @@ def has_colour(pixels: Pixels) -> bool:
         return False
     red, green, blue = cv2.split(pixels)
     spread = cv2.norm(red, green, cv2.NORM_L1) + cv2.norm(blue, green, cv2.NORM_L1)
-    return spread > _GREY_SPREAD * red.size
+    return spread > GREY_SPREAD * red.size
 
 
 def count_planes(pixels: Pixels) -> int:

@@ -17,12 +17,12 @@ _FLOAT_OVERSHOOT = 0.25  # resampling and sharpening leave values a little outsi
 
 def array_pixels(image: object, channel_order: str | None = "rgb") -> Pixels:
     """Return an array as contiguous uint8 RGB or grey. `channel_order` describes one of colour."""
-    array = np.ascontiguousarray(_to_8_bits(_checked_array(image, channel_order)))
+    array = np.ascontiguousarray(to_8_bits(checked_array(image, channel_order)))
     conversion = _TO_RGB.get((str(channel_order), array.shape[2])) if array.ndim == 3 else None
     return array if conversion is None else cv2.cvtColor(array, conversion)
 
 
-def _checked_array(image: object, channel_order: str | None) -> Array:
+def checked_array(image: object, channel_order: str | None) -> Array:
     """Return `image` as a (H, W) or (H, W, 3 or 4) array, its values untouched."""
     array = np.asarray(image)
     if array.dtype.kind not in "iuf":
@@ -43,7 +43,7 @@ def check_size(width: int, height: int) -> None:
         raise ImageError(f"the image is {width} x {height}; the limit is {MAX_PIXELS:,} pixels")
 
 
-def _to_8_bits(array: Array) -> Pixels:
+def to_8_bits(array: Array) -> Pixels:
     """Scale by the narrowest usual range that holds the values: 0 to 1, or that of a sensor's bits."""
     if array.dtype == np.uint8:
         return array

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import io
+import math
 import os
 import re
 import struct
@@ -17,6 +18,7 @@ from PIL import Image, ImageOps, TiffImagePlugin
 from .._types import FilePath, ImageFile, Pixels
 from ..errors import ImageError
 from .colour_spaces import colour_conversion
+from .frames import Frame
 from .pixels import MAX_PIXELS, array_pixels, check_size
 
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "GIF", "JPEG2000", "AVIF", "HEIF")
@@ -39,15 +41,43 @@ _SUBFILE_TYPE, _PREVIEW_OR_MASK = 254, 0b101
 def read_image(file: ImageFile, page: int | None = None) -> Pixels:
     """Decode a file, whatever its name. One of several pages is refused, unless a `page` is chosen."""
     with _opened(file) as (image, stream):
-        frames = _page_frames(image)
-        if page is None and len(frames) > 1:
-            raise ImageError(
-                f"the file holds {len(frames)} pictures: pass each, as from PIL.ImageSequence.Iterator"
-            )
-        frame = frames[page or 0]
-        if frame != image.tell():
-            image.seek(frame)
-        return _decode(image, stream, in_place=True)
+        return _read_page(image, stream, page)
+
+
+def read_frame(file: ImageFile, least_side: int | None) -> Frame:
+    """`read_image`, but a JPEG is halved while it is decoded, for as long as its sides keep `least_side`."""
+    with _opened(file) as (image, stream):
+        reduction = next(
+            (each for each in (8, 4, 2) if min(image.size) >= each * (least_side or math.inf)), 1
+        )
+        if reduction == 1 or image.format not in ("JPEG", "MPO"):
+            return Frame(_read_page(image, stream, None))
+        check_size(*image.size)
+        stream.seek(0)
+        # It may be decoded again, so what cannot be opened twice is kept.
+        is_file = isinstance(file, str | os.PathLike) and os.path.isfile(file)
+        return _reduced_jpeg(file if is_file else stream.read(), reduction)
+
+
+def _reduced_jpeg(file: ImageFile, reduction: int) -> Frame:
+    with _opened(file) as (image, stream):
+        width = image.width
+        image.draft(None, (width // reduction, image.height // reduction))
+        reduction = round(width / image.width)
+        frame = Frame(_read_page(image, stream, None))
+    frame.reduction, frame.decode = reduction, functools.partial(_reduced_jpeg, file)
+    return frame
+
+
+def _read_page(image: Image.Image, stream: IO[bytes], page: int | None) -> Pixels:
+    frames = _page_frames(image)
+    if page is None and len(frames) > 1:
+        raise ImageError(
+            f"the file holds {len(frames)} pictures: pass each, as from PIL.ImageSequence.Iterator"
+        )
+    if frames[page or 0] != image.tell():
+        image.seek(frames[page or 0])
+    return _decode(image, stream, in_place=True)
 
 
 def count_pages(file: ImageFile) -> int:

@@ -1,26 +1,30 @@
-"""Decoding video files: each frame upright and in sRGB, with its time and any damage."""
+"""Decoding video files: each frame upright and in sRGB, with its time and any damage; and writing one."""
 
 import contextlib
+import fractions
 import itertools
 import math
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple, cast
 
 import av
 import numpy as np
 from av.sidedata.sidedata import Type as SideData
 from av.video.reformatter import VideoReformatter
+from PIL import Image
 
 from .._types import Array, Pixels
 from ..errors import ImageError
 from .colour_spaces import HDR_TRANSFERS, WIDE_PRIMARIES
 from .pixels import array_pixels, check_size
+from .stills import DRAWING_MARK
 
 _SRGB_PRIMARIES, _SRGB_TRANSFER = 1, 13
 
 
-class Frame(NamedTuple):
+class TimedPixels(NamedTuple):
     seconds: float  # since the first
     pixels: Pixels | None  # None if it is damaged, or predicted from one that is
 
@@ -48,7 +52,7 @@ def holds_several_jpegs(path: str) -> bool:
     return False
 
 
-def read_frames(path: str) -> Iterator[Frame]:
+def read_frames(path: str) -> Iterator[TimedPixels]:
     """Yield all that can be read; then raise ImageError if any of the file was lost."""
     faults: list[str] = []
     try:
@@ -57,6 +61,8 @@ def read_frames(path: str) -> Iterator[Frame]:
     except av.FFmpegError as error:
         raise ImageError(f"the file is not a video that can be read: {error.strerror}") from None
     with container:
+        if container.metadata.get("comment") == DRAWING_MARK.decode():
+            raise ImageError("the file is a drawing by 'cosmofast detect --annotate', not a recording")
         if not container.streams.video:
             raise ImageError("the file is not a video that can be read: it has no pictures")
         stream = cast(av.VideoStream, container.streams.best("video"))
@@ -67,7 +73,7 @@ def read_frames(path: str) -> Iterator[Frame]:
                 count * step if frame.pts is None else float(frame.time or 0)
             )  # a raw stream has only a rate
             start = seconds if start is None else start
-            yield Frame(round(seconds - start, 6), _pixels(frame, reformatter) if whole else None)
+            yield TimedPixels(round(seconds - start, 6), _pixels(frame, reformatter) if whole else None)
             count += 1
         if container.format.name == "mpegts" and _ends_within_a_packet(path):
             faults.append("it ends within a packet")
@@ -181,3 +187,31 @@ def _upright(array: Array, frame: av.VideoFrame) -> Array:
     for axis in (axis for axis, sign in enumerate((d, a)) if sign < 0):
         array = np.flip(array, axis)
     return array
+
+
+class Film:
+    """An MP4 of drawings, in fragments, so that what was written plays even if the run is killed."""
+
+    def __init__(self, path: Path) -> None:
+        options = {"movflags": "frag_keyframe+empty_moov"}
+        self._container = av.open(os.path.abspath(path), "w", "mp4", options=options)
+        self._container.metadata["comment"] = DRAWING_MARK.decode()
+        self._stream: av.VideoStream | None = None
+        self._last = -1
+
+    def add(self, picture: Image.Image, seconds: float) -> None:
+        tick = fractions.Fraction(1, 1000)
+        if self._stream is None:
+            self._stream = self._container.add_stream("h264", 30, {"preset": "veryfast"})
+            codec = self._stream.codec_context
+            codec.width, codec.height = (side + side % 2 for side in picture.size)
+            codec.pix_fmt, codec.time_base = "yuv420p", tick
+        frame = av.VideoFrame.from_ndarray(np.asarray(picture), "rgb24")
+        self._last = max(round(seconds / tick), self._last + 1)
+        frame.pts, frame.time_base = self._last, tick
+        self._container.mux(self._stream.encode(frame))
+
+    def close(self) -> None:
+        if self._stream is not None:
+            self._container.mux(self._stream.encode())
+        self._container.close()

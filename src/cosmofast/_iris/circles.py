@@ -13,7 +13,6 @@ import cv2
 import numpy as np
 
 from .._ext import iris_search
-from .._imaging.resampling import block_extent
 from .._types import Array, Circle, Floats, Pixels
 
 RAYS = 64
@@ -63,6 +62,14 @@ def reduced_grey(pixels: Pixels, factor: int) -> Pixels:
     return cv2.max(cv2.max(first, second), third)
 
 
+def _block_extent(centre: float, reach: float, length: int, block: int) -> tuple[int, int]:
+    """At least two whole blocks, on a fixed grid, so that the reduced pixels do not depend on the guess."""
+    blocks = length // block
+    first = min(max(int((centre - reach) / block) - 1, 0), blocks - 2)
+    last = min(max(int((centre + reach) / block) + 2, first + 2), blocks)
+    return first * block, last * block
+
+
 class Patch:
     """The grey pixels within `reach` of a pupil, at a scale that suits it. The image is at least 2 x 2."""
 
@@ -70,8 +77,8 @@ class Patch:
         self._factor = 1
         while 2 * self._factor * _PATCH_RADIUS <= pupil.r and 4 * self._factor <= min(pixels.shape[:2]):
             self._factor *= 2
-        left, right = block_extent(pupil.x, reach, pixels.shape[1], self._factor, least=2)
-        top, bottom = block_extent(pupil.y, reach, pixels.shape[0], self._factor, least=2)
+        left, right = _block_extent(pupil.x, reach, pixels.shape[1], self._factor)
+        top, bottom = _block_extent(pupil.y, reach, pixels.shape[0], self._factor)
         self._grey = reduced_grey(pixels[top:bottom, left:right], self._factor)
         self._left, self._top = left + (self._factor - 1) / 2, top + (self._factor - 1) / 2
 

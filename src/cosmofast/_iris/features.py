@@ -9,8 +9,8 @@ import numpy as np
 
 from .._ext import iris_search
 from .._imaging.colour import to_grey
-from .._modality import Descriptor, View
-from .._types import Array, Indices, Pixels
+from .._modality import Descriptor, View, joined
+from .._types import Array, Floats, Indices, Pixels
 from .geometry import CROP_REACH
 from .quality import pupil_blur
 
@@ -176,4 +176,8 @@ def _hues(crop: Pixels) -> Array:
     return relative
 
 
-DESCRIPTOR = Descriptor("iris-print-1", CROP_SIZE, describe)
+def iris_row(crop: Pixels) -> Floats:
+    return joined(describe(crop))
+
+
+DESCRIPTOR = Descriptor("iris-print-1", CROP_SIZE, describe, iris_row)

@@ -1,11 +1,8 @@
 """The canonical crop of an eye: the iris in the middle, and a margin of sclera."""
 
-import functools
-
-import numpy as np
-
-from .._imaging.resampling import box_around, sample_crop
-from .._types import Affine, Box, Eye, Pixels
+from .._imaging.frames import Frame
+from .._imaging.resampling import sample_crop
+from .._types import Affine, Eye, Pixels
 
 CROP_NAME = "iris-crop-1"
 CROP_REACH = 1.4  # half the crop's side, in iris radii: a soft lens ends near 1.2, and slides by 0.15
@@ -17,14 +14,9 @@ def crop_to_image(eye: Eye, size: int) -> Affine:
     x, y, radius = (min(max(float(value), -FAR), FAR) for value in eye.iris)
     step = 2 * CROP_REACH * abs(radius) / size
     corner = step * (size - 1) / 2
-    return np.array([[step, 0, x - corner], [0, step, y - corner]])
+    return step, 0, x - corner, 0, step, y - corner
 
 
-def cut_iris(pixels: Pixels, eye: Eye, size: int) -> Pixels:
-    to_image = functools.partial(crop_to_image, eye)
-    return sample_crop(pixels, to_image, float(to_image(1)[0, 0]), size)
-
-
-def iris_box(eye: Eye, image_shape: tuple[int, ...]) -> Box:
-    x, y, radius = map(float, eye.iris)
-    return box_around(x, y, abs(radius), image_shape)
+def cut_iris(frame: Frame, eye: Eye, size: int) -> Pixels:
+    to_image = crop_to_image(eye, size)
+    return sample_crop(frame, to_image, to_image[0], size)

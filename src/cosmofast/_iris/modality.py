@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from typing import ClassVar, NamedTuple
+from collections.abc import Sequence
+from typing import ClassVar
 
 from .._imaging.colour import to_grey
-from .._modality import Augmentation, Descriptor
-from .._types import Affine, Box, Circles, Eye, FilePath, Pixels
+from .._imaging.frames import Frame
+from .._imaging.quality import Measures
+from .._modality import Augmentation, Descriptor, Place
+from .._types import Affine, Circle, Circles, Eye, FilePath, Pixels
 from ..errors import Reason, Refusal
 from . import features, geometry, quality
 from .locator import SeesFace, find_eye, follow_iris
+
+SEARCH_EVERY = 30  # frames of a stream; following alone could stay on a wrong edge
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -19,6 +24,7 @@ class Iris:
     name: ClassVar[str] = "iris"
     cosmetics: ClassVar[re.Pattern[str]] = re.compile("lens|contact|^(soft|textured)$", re.IGNORECASE)
     takes_circles: ClassVar[bool] = True
+    search_side: ClassVar[int | None] = None  # a print is too fine
 
     sees_face: SeesFace  # in a portrait, an eye's socket can pass for an iris
     aligner_name: str = "iris-circles-1"
@@ -34,40 +40,44 @@ class Iris:
     def with_yunet(self, path: FilePath | None) -> Iris:
         return self
 
-    def locate(self, pixels: Pixels, cropped: bool) -> list[IrisPlace]:
-        eye = find_eye(pixels, self.sees_face)
-        return [IrisPlace(self, eye)] if eye else []
+    def locate(self, frame: Frame, cropped: bool) -> list[IrisPlace]:
+        eye = find_eye(frame.pixels, self.sees_face)
+        return [IrisPlace(eye)] if eye else []
 
-    def place_circles(self, pixels: Pixels, circles: Circles) -> IrisPlace:
-        eye = quality.checked_eye(circles, pixels.shape)
-        quality.check_pupil(pixels, eye.pupil, eye.iris.r)
-        return IrisPlace(self, eye)
+    def track(self, frame: Frame, known: Sequence[Place], min_width: float, number: int) -> list[IrisPlace]:
+        eyes = (
+            follow_iris(frame.pixels, Eye(Circle(*place.seed[:3]), Circle(*place.seed[3:])))
+            for place in known
+        )
+        followed = [IrisPlace(eye) for eye in eyes if eye]
+        return followed if followed and number % SEARCH_EVERY else self.locate(frame, False) or followed
 
-    def check(self, crop: Pixels, thumbnail: Pixels) -> None:
-        # A lens's print fades long before the eye as a whole looks blurred.
-        if quality.pupil_blur(to_grey(crop)) > quality.MAX_BLUR:
-            raise Refusal(Reason.BLURRED, "the iris is too blurred")
+    def place_circles(self, frame: Frame, circles: Circles) -> IrisPlace:
+        eye = quality.checked_eye(circles, frame.shape)
+        quality.check_pupil(frame.pixels, eye.pupil, eye.iris.r)
+        return IrisPlace(eye)
 
-    def is_tinted(self, thumbnail: Pixels) -> bool:
+    def is_tinted(self, measures: Measures) -> bool:
         return False  # an eye's true colours may all follow its brightness
 
 
-class IrisPlace(NamedTuple):
-    iris: Iris
-    circles: Eye
+class IrisPlace:
+    is_doubtful = False
 
-    def box(self, image_shape: tuple[int, ...]) -> Box:
-        return geometry.iris_box(self.circles, image_shape)
+    def __init__(self, eye: Eye) -> None:
+        x, y, radius = map(float, eye.iris)
+        self.circles, self.centre, self.width, self.seed = eye, (x, y), 2 * radius, (*eye.pupil, *eye.iris)
 
-    def crop(self, pixels: Pixels, size: int) -> Pixels:
-        return geometry.cut_iris(pixels, self.circles, size)
+    def crop(self, frame: Frame, size: int) -> Pixels:
+        return geometry.cut_iris(frame, self.circles, size)
 
     def crop_to_image(self, size: int) -> Affine:
         return geometry.crop_to_image(self.circles, size)
 
-    def follow(self, pixels: Pixels) -> IrisPlace | None:
-        eye = follow_iris(pixels, self.circles)
-        return IrisPlace(self.iris, eye) if eye else None
+    def check_framing(self, image_shape: tuple[int, ...]) -> None:
+        """Its features are pooled by rank, so part of it may be missing."""
 
-    def search_again(self, pixels: Pixels, count: int) -> tuple[IrisPlace, int]:
-        return (self.iris.locate(pixels, cropped=False) or [self])[0], 1
+    def check(self, crop: Pixels, measures: Measures) -> None:
+        # A lens's print fades long before the eye as a whole looks blurred.
+        if quality.pupil_blur(to_grey(crop)) > quality.MAX_BLUR:
+            raise Refusal(Reason.BLURRED, "the iris is too blurred")

@@ -15,15 +15,16 @@ from sklearn.utils.validation import assert_all_finite, check_consistent_length,
 
 from .._detection.cropping import Cropper
 from .._imaging.colour import count_planes
+from .._imaging.frames import Frame
 from .._imaging.quality import check_picture
 from .._models.model import Model
 from .._models.model_file import save_model
 from .._models.schemes import DEFAULT_SCHEME
 from .._support.progress import bar, quiet
-from .._types import Array, Doubles, FilePath, Label, Pixels
+from .._types import Array, Doubles, FilePath, Label
 from ..errors import Reason, Refusal
 from .fingerprints import picture_fingerprints, subject_fingerprints
-from .inputs import CropsLike, TakesCrops, crop_list, each_crop, some_pixels
+from .inputs import CropsLike, TakesCrops, crop_list, each_crop, some_frames
 from .recognition import recognise
 from .train import checked_classes, learner_named, train_model
 
@@ -104,10 +105,10 @@ class CosmeticClassifier(ClassifierMixin, TakesCrops):
         assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
         classes = checked_classes(labels)[0].tolist()
-        recipe = learner.scheme.recipe(*recognise(some_pixels(images), self.modality, classes))
+        recipe = learner.scheme.recipe(*recognise(some_frames(images), self.modality, classes))
         cropper = Cropper(recipe)
         cut = each_crop(
-            lambda _, pixels: (cropper.cut_known(pixels).crop, picture_fingerprints(pixels)), images
+            lambda _, frame: (cropper.cut_known(frame).crop, picture_fingerprints(frame.pixels)), images
         )
         crops, pictures = zip(*cut, strict=True)
         model = train_model(
@@ -132,10 +133,10 @@ class CosmeticClassifier(ClassifierMixin, TakesCrops):
         model = self._fitted()
         cropper, doubtful = Cropper(model.recipe), []
 
-        def judge(index: int, pixels: Pixels) -> Doubles:
-            if pixels.ndim == 2 and self._needs_colour:
+        def judge(index: int, frame: Frame) -> Doubles:
+            if frame.planes == 1 and self._needs_colour:
                 raise Refusal(Reason.NEEDS_COLOUR, f"crop {index} is grey, and this model needs colour")
-            detection = cropper.cut_known(pixels)
+            detection = cropper.cut_known(frame)
             if model.aligned and detection.place is None:
                 try:
                     check_picture(detection.crop)

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from .._detection.cropping import NEEDS_COLOUR, Cropper
 from .._detection.judge import read_or_refuse
-from .._imaging.stills import read_image
+from .._imaging.sources import as_frame
 from .._models.modalities import MODALITIES
 from .._models.recipe import Recipe
 from .._models.scheme import Scheme
-from .._support.batches import image_map
+from .._support.batches import parallel_map
 from .._support.progress import Progress, quiet
 from .._types import FilePath, Hashes, Indices, Pixels
 from ..datasets import Sample
@@ -73,7 +73,7 @@ def recipe_for(
     pictures = []
     for index in probe(len(samples)) if cropped or named is None else ():
         with contextlib.suppress(ImageError):
-            pictures.append(read_image(samples[index].path))
+            pictures.append(as_frame(samples[index].path))
     modality, found = recognise(pictures, named, {sample.label for sample in samples}, cropped, yunet)
     return scheme.recipe(modality, aligned=found or not cropped).with_yunet(yunet)
 
@@ -85,12 +85,12 @@ class Cropped(NamedTuple):
 
 def cut_sample(sample: Sample, cropper: Cropper, cropped: bool) -> Cropped | Refusal:
     try:
-        pixels = read_or_refuse(sample.path, None)
-        detection = cropper.cut(pixels, cropped, cropper.usable_circles(sample.circles))
+        frame = read_or_refuse(sample.path, None)
+        detection = cropper.cut(frame, cropped, cropper.usable_circles(sample.circles))
         cropper.check(detection)
     except Refusal as refusal:
         return Refusal(*refusal.args)  # without the traceback, which holds the picture
-    return Cropped(detection.crop, picture_fingerprints(pixels))
+    return Cropped(detection.crop, picture_fingerprints(frame.pixels))
 
 
 def cut_samples(
@@ -101,7 +101,7 @@ def cut_samples(
     progress: Progress = quiet,
 ) -> CropSet:
     """Grey images are refused if `planes` is 3, or if it is None and the set is one of colour."""
-    cutting = image_map(functools.partial(cut_sample, cropper=Cropper(recipe), cropped=cropped), samples)
+    cutting = parallel_map(functools.partial(cut_sample, cropper=Cropper(recipe), cropped=cropped), samples)
     outcomes = list(progress(cutting, "cropping", len(samples)))
     crops = {index: each.crop for index, each in enumerate(outcomes) if isinstance(each, Cropped)}
     if (planes or recipe.choose_planes(list(crops.values()))) == 3:

@@ -16,7 +16,7 @@ from scipy import special
 from sklearn.metrics import confusion_matrix
 
 from .._models.model import Model
-from .._support.batches import image_map
+from .._support.batches import parallel_map
 from .._support.progress import Progress, quiet
 from .._types import Array, Doubles, Hashes, Indices
 from ..errors import DataError
@@ -278,5 +278,6 @@ def evaluate_model(
 def _trial(
     model: Model, data: CropSet, rows: Indices, targets: Indices, threshold: float | None = None
 ) -> Trial:
-    margins = np.array(list(image_map(lambda row: model.margins(data.crops[row]), rows)))
-    return Trial(rows, targets[rows], *model.decide(margins, threshold))
+    margins = parallel_map(lambda row: model.margins(data.crops[row]).tolist(), rows)
+    choices, scores = zip(*(model.decide(each, threshold) for each in margins), strict=True)
+    return Trial(rows, targets[rows], np.array(choices), np.array(scores))

@@ -10,9 +10,9 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
-from .._imaging.sources import ImageSource, as_pixels
-from .._support.batches import image_map
-from .._types import Pixels
+from .._imaging.frames import Frame
+from .._imaging.sources import ImageSource, as_frame, as_pixels
+from .._support.batches import parallel_map
 from ..errors import ImageError
 from .recognition import probe
 
@@ -54,16 +54,16 @@ def crop_list(X: CropsLike) -> list[ImageSource]:
     return images
 
 
-def _pixels(images: Sequence[ImageSource], index: int) -> Pixels:
+def _frame(images: Sequence[ImageSource], index: int) -> Frame:
     try:
-        return as_pixels(images[index])
+        return as_frame(images[index])
     except ImageError as error:
         raise ImageError(f"crop {index}: {error}") from error
 
 
-def some_pixels(images: Sequence[ImageSource]) -> list[Pixels]:
-    return [_pixels(images, index) for index in probe(len(images))]
+def some_frames(images: Sequence[ImageSource]) -> list[Frame]:
+    return [_frame(images, index) for index in probe(len(images))]
 
 
-def each_crop(function: Callable[[int, Pixels], T], images: Sequence[ImageSource]) -> list[T]:
-    return list(image_map(lambda index: function(index, _pixels(images, index)), range(len(images))))
+def each_crop(function: Callable[[int, Frame], T], images: Sequence[ImageSource]) -> list[T]:
+    return list(parallel_map(lambda index: function(index, _frame(images, index)), range(len(images))))

@@ -16,7 +16,7 @@ from .._imaging.colour import count_planes
 from .._modality import Modality
 from .._models.paper import GAMMA, PAPER, PaperHead
 from .._models.paper_features import BINS, BLOCKS, CORNER_BLOCKS, FILTERS, describe, global_counts
-from .._support.batches import image_map, parallel_map
+from .._support.batches import parallel_map
 from .._support.progress import Progress
 from .._types import Array, Indices
 from .folds import leave_people_out
@@ -69,7 +69,7 @@ def fit_paper(
     planes, classes = count_planes(crops[0]), int(targets.max()) + 1
     counts = np.empty((FILTERS, len(crops), BLOCKS * BINS), np.uint16)
     moments = np.empty((FILTERS, len(crops), BLOCKS * planes * 3))
-    for row, described in enumerate(progress(image_map(describe, crops), "features", len(crops))):
+    for row, described in enumerate(progress(parallel_map(describe, crops), "features", len(crops))):
         counts[:, row], moments[:, row] = described
 
     few = _spread(targets, MAX_CALIBRATION_CROPS)

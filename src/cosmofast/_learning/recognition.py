@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
+from .._imaging.frames import Frame
 from .._modality import Modality
 from .._models.modalities import MODALITIES, modality_named
-from .._types import FilePath, Label, Pixels
+from .._types import FilePath, Label
 
 _PROBES = 15
 
@@ -15,7 +16,7 @@ def probe(count: int) -> list[int]:
 
 
 def recognise(
-    pictures: Sequence[Pixels],
+    pictures: Sequence[Frame],
     named: str | None = None,
     labels: Collection[Label | None] = (),
     cropped: bool = True,

@@ -24,9 +24,9 @@ from .._models.paper import PAPER
 from .._models.paper_views import PAPER_VIEWS, PaperFeatures
 from .._models.recipe import Features, Recipe
 from .._models.schemes import scheme_named
-from .._support.batches import image_map
+from .._support.batches import parallel_map
 from .._types import Floats, Pixels
-from .inputs import CropsLike, TakesCrops, crop_list, each_crop, some_pixels
+from .inputs import CropsLike, TakesCrops, crop_list, each_crop, some_frames
 from .recognition import recognise
 
 
@@ -188,7 +188,7 @@ class CosmeticFeatures(TransformerMixin, TakesCrops):
         if self.modality is not None:
             return modality_named(self.modality), True
         # The paper's features are the same for every modality, so they can do without one.
-        return recognise([] if scheme_named(self.scheme) is PAPER else some_pixels(images))
+        return recognise([] if scheme_named(self.scheme) is PAPER else some_frames(images))
 
     def _recipe(self, framing: tuple[Modality, bool]) -> Recipe:
         recipe = scheme_named(self.scheme).recipe(*framing)
@@ -200,10 +200,10 @@ class CosmeticFeatures(TransformerMixin, TakesCrops):
 
 def _cut(recipe: Recipe, images: Sequence[ImageSource]) -> list[Pixels]:
     cropper = Cropper(recipe)
-    return each_crop(lambda _, pixels: cropper.cut_known(pixels).crop, images)
+    return each_crop(lambda _, frame: cropper.cut_known(frame).crop, images)
 
 
 def _rows(features: Features, crops: Sequence[Pixels], planes: int) -> Floats:
-    rows = image_map(lambda crop: features(with_planes(crop, planes)), crops)
+    rows = parallel_map(lambda crop: features(with_planes(crop, planes)), crops)
     first = next(rows)
     return np.fromiter(itertools.chain([first], rows), (np.float32, first.shape), len(crops))

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
+from .._ext.build import kernels
 from .._imaging.colour import black_crop
-from .._modality import Modality, View
+from .._modality import Modality, View, joined
 from .._types import Array, Doubles, Floats, Pixels
 from .arrays import checked
 from .scheme import Scheme
@@ -16,10 +17,10 @@ class JointFeatures:
     """A modality's views, joined end to end."""
 
     def __init__(self, modality: Modality) -> None:
-        self.name, self.crop_size, self.views = modality.descriptor
+        self.name, self.crop_size, self.views, self._row = modality.descriptor
 
     def __call__(self, crop: Pixels) -> Floats:
-        return joined(self.views(crop))
+        return self._row(crop)
 
     def column_names(self, planes: int) -> list[str]:
         return [
@@ -27,10 +28,6 @@ class JointFeatures:
             for view in self.views(black_crop(self.crop_size, planes))
             for row, column, depth in np.ndindex(view.values.shape)
         ]
-
-
-def joined(views: list[View]) -> Floats:
-    return np.concatenate([view.values.ravel() for view in views], dtype=np.float32)
 
 
 class JointHead:
@@ -47,9 +44,8 @@ class JointHead:
 
     def margins(self, crop: Pixels) -> Doubles:
         """One margin for each class; the largest names the label."""
-        # Not a matrix product, whose rounding depends on how many threads BLAS has.
-        terms = self.arrays["weights"] * (self._features(crop) - self.arrays["centre"])
-        margins: Doubles = terms.sum(axis=1, dtype=np.float64) + self.arrays["biases"]
+        margins = self.arrays["biases"].astype(np.float64)
+        kernels.linear_margins(self.arrays["weights"], self.arrays["centre"], self._features(crop), margins)
         return margins
 
     def evidence(self, crop: Pixels, weights: Doubles) -> Doubles:

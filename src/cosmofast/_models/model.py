@@ -2,11 +2,12 @@
 
 import dataclasses
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from .._imaging.colour import with_planes
-from .._types import Array, Doubles, Hashes, Indices, Pixels
+from .._types import Array, Doubles, Hashes, Pixels
 from .recipe import Recipe
 from .scheme import Head, Scheme
 
@@ -40,6 +41,7 @@ class Model:
     inverse_temperature: float  # turns margins into log-probabilities
     clean_scores: Doubles  # of clean training crops, each from a fit that left its person out
     fingerprints: Hashes = dataclasses.field(default_factory=lambda: np.empty(0, np.uint64))
+    file_hash: str | None = None  # the SHA-256 of the file that it was loaded from
 
     @property
     def modality(self) -> str:
@@ -71,18 +73,18 @@ class Model:
         """The probability of any cosmetic."""
         return 1 - self.probabilities(margins)[..., self.clean]
 
-    def decide(self, margins: Doubles, threshold: float | None = None) -> tuple[Indices, Doubles]:
-        """The classes and the scores. Above the threshold it is the likeliest cosmetic, however unlikely."""
-        scores, threshold = self.scores(margins), self.default_threshold if threshold is None else threshold
+    def decide(self, margins: Sequence[float], threshold: float | None = None) -> tuple[int, float]:
+        """One crop's class and score. Above the threshold it is the likeliest cosmetic, however unlikely."""
+        top, threshold = max(margins), self.default_threshold if threshold is None else threshold
+        # In plain Python, as NumPy takes ten times as long over so few numbers.
+        odds = [math.exp(self.inverse_temperature * (margin - top)) for margin in margins]
+        score = 1 - odds[self.clean] / sum(odds)
         if threshold is None:
-            return margins.argmax(axis=-1), scores
-        return np.where(scores > threshold, self._likeliest_cosmetic(margins), self.clean), scores
+            return margins.index(top), score
+        return self._likeliest_cosmetic(margins) if score > threshold else self.clean, score
 
-    def _likeliest_cosmetic(self, margins: Doubles) -> Indices:
-        cosmetics = margins.copy()
-        cosmetics[..., self.clean] = -np.inf
-        likeliest: Indices = cosmetics.argmax(axis=-1)
-        return likeliest
+    def _likeliest_cosmetic(self, margins: Sequence[float]) -> int:
+        return max((index for index in range(len(margins)) if index != self.clean), key=margins.__getitem__)
 
     def chosen_threshold(self, threshold: float | None, false_alarm_rate: float | None) -> float | None:
         if threshold is not None and false_alarm_rate is not None:
@@ -109,5 +111,5 @@ class Model:
     def evidence(self, crop: Pixels) -> Array:
         """A coarse map over the crop: positive where it speaks for the likeliest cosmetic."""
         weights = np.zeros(len(self.labels))
-        weights[self._likeliest_cosmetic(self.margins(crop))], weights[self.clean] = 1, -1
+        weights[self._likeliest_cosmetic(self.margins(crop).tolist())], weights[self.clean] = 1, -1
         return self.head.evidence(with_planes(crop, self.planes), weights)

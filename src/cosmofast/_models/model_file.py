@@ -1,12 +1,15 @@
 """The model file: one `.npz` of plain arrays, described in docs/model-format.md."""
 
+import dataclasses
+import hashlib
+import io
 import lzma
 import tokenize
 import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -33,6 +36,19 @@ _DAMAGE = (
 
 def save_model(model: Model, path: FilePath) -> None:
     """Write the file in one step: a failure leaves any older one as it was."""
+    with replacing(path) as file:
+        _write(model, file)
+
+
+def model_hash(model: Model) -> str:
+    """The SHA-256 of the file that it came from, or of the one that it would be saved as."""
+    if model.file_hash:
+        return model.file_hash
+    _write(model, file := io.BytesIO())
+    return hashlib.sha256(file.getbuffer()).hexdigest()
+
+
+def _write(model: Model, file: BinaryIO) -> None:
     arrays: dict[str, Any] = {
         "format_version": np.int64(FORMAT_VERSION),
         "scheme": model.scheme.name,
@@ -48,8 +64,7 @@ def save_model(model: Model, path: FilePath) -> None:
         "fingerprints": model.fingerprints,
         **{_HEAD + name: array for name, array in model.head.arrays.items()},
     }
-    with replacing(path) as file:
-        np.savez(file, **arrays)
+    np.savez(file, **arrays)
 
 
 def load_model(name_or_path: FilePath) -> Model:
@@ -58,7 +73,9 @@ def load_model(name_or_path: FilePath) -> Model:
     if not Path(path).is_file():
         raise ModelError(f"{name_or_path}: no such model file; the bundled models are: {', '.join(BUNDLED)}")
     try:
-        return _assemble(migrated(_read_arrays(path)))
+        model = _assemble(migrated(_read_arrays(path)))
+        with Path(path).open("rb") as file:
+            return dataclasses.replace(model, file_hash=hashlib.file_digest(file, "sha256").hexdigest())
     except (ModelError, PermissionError) as error:
         raise ModelError(f"{name_or_path}: {error}") from None
     except _DAMAGE as error:

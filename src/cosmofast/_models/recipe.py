@@ -6,8 +6,8 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Protocol
 
-from .._imaging.colour import has_colour
-from .._imaging.quality import make_thumbnail
+from .._imaging.colour import GREY_SPREAD
+from .._imaging.quality import Measures, measure
 from .._modality import Modality
 from .._types import FilePath, Floats, Pixels
 
@@ -45,11 +45,12 @@ class Recipe:
     def with_yunet(self, path: FilePath | None) -> Recipe:
         return dataclasses.replace(self, modality=self.modality.with_yunet(path))
 
-    def shows_colour(self, crop: Pixels, thumbnail: Pixels | None = None) -> bool:
-        if not has_colour(crop):
+    def shows_colour(self, crop: Pixels, measures: Measures | None = None) -> bool:
+        if crop.ndim == 2:
             return False
-        return not (
-            self.aligned and self.modality.is_tinted(make_thumbnail(crop) if thumbnail is None else thumbnail)
+        measures = measures or measure(crop)
+        return measures.colour_spread > GREY_SPREAD and not (
+            self.aligned and self.modality.is_tinted(measures)
         )
 
     def choose_planes(self, crops: Sequence[Pixels]) -> int:

@@ -1,6 +1,7 @@
 """The commands' options and help."""
 
 import argparse
+import re
 from typing import Any, NoReturn
 
 from .. import __version__
@@ -20,6 +21,12 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _zone(text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"\d+(, ?\d+){3}", text):
+        raise argparse.ArgumentTypeError(f"must be four whole numbers, such as 400,0,1100,1080, not {text!r}")
+    return tuple(map(int, text.split(",")))
+
+
 _OPTIONS: dict[str, dict[str, Any]] = {
     "data": {"metavar": "DATA", "help": _DATA},
     "--model": {"metavar": "NAME_OR_FILE", "help": "a model file, or the bundled model: makeup"},
@@ -29,7 +36,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "--scheme": {"choices": ("joint", "paper"), "help": "joint, the most accurate (default), or the paper's"},
     "--cropped": {"action": "store_true", "help": "each image is already the face or iris"},
-    "--yunet": {"metavar": "FILE.onnx", "help": "find faces with this YuNet model, not the Haar cascade"},
+    "--yunet": {"metavar": "FILE.onnx", "help": "find faces with this YuNet model, not the built-in finder"},
     "--json": {"action": "store_true", "help": "print JSON, one object a line"},
     "--classes": {"nargs": "+", "metavar": "LABEL", "help": "use only these classes, such as: none textured"},
     "--clean-label": {"metavar": "LABEL", "help": "the class without a cosmetic, if its name does not say"},
@@ -72,12 +79,29 @@ def build_parser() -> argparse.ArgumentParser:
         "paths",
         nargs="+",
         metavar="PATH",
-        help="an image, a folder, a CSV with a path column, a video file or a camera's number",
+        help="an image, a folder, a CSV with a path column, a video, a camera's number, or - with --raw",
     )
     detect.add_argument("-o", "--output", metavar="FILE", help="write to a .jsonl or .csv file as it goes")
     detect.add_argument("--resume", action="store_true", help="go on with an output file, where it stopped")
     detect.add_argument(
-        "--annotate", metavar="DIR", help="write each image with its verdict and evidence here"
+        "--annotate", metavar="DIR", help="write each image or video with its verdict and evidence here"
+    )
+    streams = detect.add_argument_group("videos, cameras and standard input")
+    streams.add_argument("--visits", action="store_true", help="a record for each person, not for each frame")
+    streams.add_argument(
+        "--min-size",
+        type=float,
+        default=0.1,
+        metavar="SIZE",
+        help="ignore narrower faces: a share of the shorter side, or pixels (default: 0.1)",
+    )
+    streams.add_argument(
+        "--zone", type=_zone, metavar="X,Y,W,H", help="ignore faces whose middle lies outside this box"
+    )
+    streams.add_argument(
+        "--raw",
+        metavar="WxH:FORMAT",
+        help="the frames on standard input, such as 1920x1080:nv12; also yuyv, bgr, rgb and grey",
     )
 
     train = command(

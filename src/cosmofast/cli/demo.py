@@ -24,6 +24,6 @@ def run(arguments: argparse.Namespace) -> int:
         1000 * statistics.median(timeit.repeat(work, number=1, repeat=_REPEATS))
         for work in (lambda: detector.detect(photo, "rgb"), lambda: stream.update(photo))
     )
-    show(f"{found:.1f} ms to find and judge the face; {followed:.1f} ms a frame once a stream follows it.")
+    show(f"{found:.1f} ms to find and judge the face; {followed:.1f} ms a frame in a stream.")
     show("Next, try your own: cosmofast detect PHOTO")
     return SOME_UNJUDGED if result.error else DONE

@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import functools
-import hashlib
 import itertools
 import os
 import sys
@@ -13,30 +12,32 @@ from typing import NamedTuple
 
 from .._detection.detector import Detector
 from .._detection.result import refused
-from .._imaging.sources import as_pixels
 from .._imaging.stills import DRAWING_MARK, count_pages, read_image
 from .._support.batches import batch_map
 from .._support.progress import bar
 from ..datasets import Sample, read_table, walk_images
 from ..errors import ImageError, Reason, Refusal
-from .outputs import check_output
+from .feeds import is_feed, is_live
+from .outputs import check_output, drawing_path
 from .results_file import SUFFIXES, ResultsFile
 from .terminal import DONE, SOME_UNJUDGED, say
 from .verdicts import Record, as_record, failure, json_line, load_detector, text_line
-from .video import is_camera, is_video, judge_video
+from .video import judge_feed
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.resume and (arguments.output is None or any(map(is_camera, arguments.paths))):
-        raise ValueError("--resume needs --output, and cannot go on with a camera")
-    if (arguments.annotate or arguments.cropped) and any(map(is_video, arguments.paths)):
-        raise ValueError("--annotate and --cropped take images, not a video or a camera")
+    if arguments.resume and (arguments.output is None or any(map(is_live, arguments.paths))):
+        raise ValueError("--resume needs --output, and cannot go on with a camera or standard input")
+    if arguments.cropped and any(map(is_feed, arguments.paths)):
+        raise ValueError("--cropped takes images, not a video or a camera")
+    if (arguments.visits or arguments.zone) and not all(map(is_feed, arguments.paths)):
+        raise ValueError("--visits and --zone take only videos, cameras and standard input")
     for table in filter(_is_table, arguments.paths):  # a faulty row stops the run before it has begun
         if not sum(1 for _ in read_table(table, labelled=False)):
             raise ValueError(f"{table} lists no images")
     detector = load_detector(arguments)
     if arguments.annotate:
-        _check_apart(arguments.annotate, arguments.paths)
+        _check_apart(arguments.annotate, itertools.filterfalse(is_live, arguments.paths))
         Path(arguments.annotate).mkdir(parents=True, exist_ok=True)
     if arguments.output:
         return _write(detector, arguments)
@@ -49,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _write(detector: Detector, arguments: argparse.Namespace) -> int:
     check_output(arguments.output, *SUFFIXES)
-    with contextlib.closing(ResultsFile(arguments.output, arguments.resume)) as results:
+    with contextlib.closing(ResultsFile(arguments.output, arguments.resume, arguments.visits)) as results:
         _check_same_settings(detector, arguments, results)
         written, unjudged = 0, results.unjudged
         for record in bar(_records(detector, arguments, results), "judging"):
@@ -83,7 +84,7 @@ def _check_apart(drawings: str, paths: Iterable[str]) -> None:
 
 def _check_same_settings(detector: Detector, arguments: argparse.Namespace, results: ResultsFile) -> None:
     """Judge a few recorded images again, so that one file never mixes the verdicts of two models."""
-    videos, images = (list(kind(is_video, arguments.paths)) for kind in (filter, itertools.filterfalse))
+    videos, images = (list(kind(is_feed, arguments.paths)) for kind in (filter, itertools.filterfalse))
     wanted = {key for key, _ in results.witnesses} - set(map(results.key, videos))
     pages = _pages(_samples(images, arguments.annotate))
     for page in itertools.takewhile(lambda page: wanted or page.number, pages):
@@ -99,9 +100,9 @@ def _check_same_settings(detector: Detector, arguments: argparse.Namespace, resu
 
 def _records(detector: Detector, arguments: argparse.Namespace, done: ResultsFile | None) -> Iterator[Record]:
     judge = functools.partial(_judge, detector, arguments.cropped, arguments.annotate)
-    for video, paths in itertools.groupby(arguments.paths, is_video):
+    for video, paths in itertools.groupby(arguments.paths, is_feed):
         if video:
-            for record in (record for path in paths for record in judge_video(detector, path)):
+            for record in (record for path in paths for record in judge_feed(detector, path, arguments)):
                 if done and done.already_has(record["path"]):
                     done.confirm(record)
                 else:
@@ -149,17 +150,16 @@ def _judge(detector: Detector, cropped: bool, annotated: str | None, page: _Page
     if Path(path).is_dir():
         return failure(path, "the folder holds no images that can be read")
     try:
-        pixels = as_pixels(path) if number is None else read_image(path, number)
+        image = path if number is None else read_image(path, number)
     except ImageError as error:
         return as_record(path, refused(Refusal(Reason.UNREADABLE, str(error))), number)
     circles = detector.cropper.usable_circles(page.sample.circles)
-    result, _, detection = detector.inspect(pixels, "rgb", cropped=cropped, circles=circles)
-    if annotated:
-        from .._detection.annotate import annotate
+    if not annotated:
+        return as_record(path, detector.detect(image, "rgb", cropped=cropped, circles=circles), number)
+    from .._detection.annotate import annotate
 
-        # The hash keeps images of one name apart.
-        name = f"{Path(path).stem[:50]}.{hashlib.sha256(os.fsencode(path)).hexdigest()[:8]}"
-        name += ".jpg" if number is None else f".{number}.jpg"
-        drawing = annotate(detector.model, result, pixels, detection)
-        drawing.save(Path(annotated, name), quality=92, comment=DRAWING_MARK)
+    result, pixels, detection = detector.inspect(image, "rgb", cropped=cropped, circles=circles)
+    if pixels is not None:
+        target = drawing_path(annotated, path, ".jpg" if number is None else f".{number}.jpg")
+        annotate(detector.model, result, pixels, detection).save(target, quality=92, comment=DRAWING_MARK)
     return as_record(path, result, number)

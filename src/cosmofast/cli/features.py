@@ -12,7 +12,7 @@ from .._imaging.colour import black_crop, with_planes
 from .._learning.crops import Cropped, cut_sample
 from .._learning.recognition import probe
 from .._models.schemes import scheme_named
-from .._support.batches import image_map
+from .._support.batches import parallel_map
 from .._support.files import replacing
 from .._support.progress import bar
 from .._types import Floats
@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
     errors = [""] * len(samples)
     with replacing(arguments.output) as file, zipfile.ZipFile(file, "w") as archive:
         with _member(archive, "features", "<f4", len(samples), len(absent)) as member:
-            for index, row in enumerate(bar(image_map(row_of, samples), "features", len(samples))):
+            for index, row in enumerate(bar(parallel_map(row_of, samples), "features", len(samples))):
                 if not isinstance(row, np.ndarray):
                     report_refusals([(samples[index], row)])
                     errors[index], row = str(row), absent

@@ -1,6 +1,7 @@
 """Refusing an output before the work, and never at the cost of another file."""
 
 import contextlib
+import hashlib
 import os
 import zipfile
 from collections.abc import Callable
@@ -54,3 +55,9 @@ def check_output(path: str, *suffixes: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if not os.access(folder, os.W_OK):
         raise ValueError(f"cannot write {path}: its folder is read-only")
+
+
+def drawing_path(folder: str, source: str, suffix: str) -> Path:
+    """The hash keeps sources of one name apart."""
+    stem = Path(source).stem[:50].lstrip("-") or "input"
+    return Path(folder, f"{stem}.{hashlib.sha256(os.fsencode(source)).hexdigest()[:8]}{suffix}")

@@ -16,28 +16,28 @@ from .._support.text import spreadsheet_text
 from .verdicts import Record, json_line
 
 SUFFIXES = (".jsonl", ".json", ".ndjson", ".csv")
-COLUMNS = (
+COLUMNS: tuple[str, ...] = ("path", "label", "score", "x", "y", "width", "height", "error", "count", "frame")
+COLUMNS += ("clean", "reason", "timestamp")
+VISIT_COLUMNS: tuple[str, ...] = (
     "path",
+    "id",
+    "start",
+    "end",
+    "frames",
     "label",
     "score",
-    "x",
-    "y",
-    "width",
-    "height",
-    "error",
-    "count",
-    "frame",
     "clean",
     "reason",
-    "timestamp",
+    "error",
 )
-_HEADER = ",".join(COLUMNS).encode() + b"\r\n"
+VISIT_COLUMNS += ("threshold", "model")
 
 
 class ResultsFile:
     """JSON Lines or CSV, by its name. Each record is written whole, with its line end last."""
 
-    def __init__(self, path: str, resume: bool) -> None:
+    def __init__(self, path: str, resume: bool, visits: bool = False) -> None:
+        self._columns = VISIT_COLUMNS if visits else COLUMNS
         self.path, self._is_csv = path, path.lower().endswith(".csv")
         self.unjudged = 0
         # Recorded verdicts that any other model or threshold would change, by key and frame.
@@ -70,7 +70,9 @@ class ResultsFile:
 
     def confirm(self, record: Record) -> None:
         """Raise ValueError if this run's record contradicts a witness."""
-        written = self.witnesses.get((self.key(record["path"]), str(record.get("frame", ""))))
+        written = self.witnesses.get(
+            (self.key(record["path"]), str(record.get("frame", record.get("id", ""))))
+        )
         if written not in (None, self.encode(record)):
             raise ValueError(
                 f"cannot resume {self.path}: this run gives another verdict on {record['path']}; "
@@ -87,7 +89,8 @@ class ResultsFile:
         cells["clean"] = json.dumps(record["clean"])
         text = io.StringIO()
         csv.writer(text).writerow(
-            spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in map(cells.get, COLUMNS)
+            spreadsheet_text(cell) if isinstance(cell, str) else cell
+            for cell in map(cells.get, self._columns)
         )
         return text.getvalue().encode(errors="surrogateescape")
 
@@ -110,7 +113,7 @@ class ResultsFile:
         """Read the whole records, and drop what an interruption left of one more."""
         keys, file = array.array("q"), self._file
         extremes: dict[object, tuple[float, tuple[str, str], bytes]] = {}  # each label's highest and lowest
-        header = _HEADER if self._is_csv else b""
+        header = ",".join(self._columns).encode() + b"\r\n" if self._is_csv else b""
         file.seek(0)
         start = file.read(len(header))
         whole = len(header) if start == header else 0
@@ -123,7 +126,7 @@ class ResultsFile:
                         raise ValueError
                     break
                 cells = self._decode(written)
-                path, frame = cells["path"], cells.get("frame", "")
+                path, frame = cells["path"], cells.get("frame") or cells.get("id", "")
                 keys.append(hash(path))
                 if cells["reason"]:
                     self.unjudged += not cells.get("timestamp")
@@ -154,5 +157,5 @@ class ResultsFile:
         """The record's fields as text, empty where they are null."""
         text = written.decode(errors="surrogateescape")
         if self._is_csv:
-            return dict(zip(COLUMNS, next(csv.reader([text])), strict=True))
+            return dict(zip(self._columns, next(csv.reader([text])), strict=True))
         return {name: "" if value is None else str(value) for name, value in dict(json.loads(text)).items()}

@@ -7,6 +7,7 @@ from typing import NotRequired, TypedDict
 
 from .._detection.detector import Detector
 from .._detection.result import Result
+from .._detection.visits import Visit
 from .._support.text import printable
 from .._types import Box, Label
 from ..errors import Reason
@@ -25,6 +26,13 @@ class Record(TypedDict):
     clean: bool
     reason: Reason | None
     timestamp: NotRequired[float]
+    # Of a visit only.
+    id: NotRequired[int]
+    start: NotRequired[float]
+    end: NotRequired[float]
+    frames: NotRequired[int]
+    threshold: NotRequired[float | None]
+    model: NotRequired[str]
 
 
 def load_detector(arguments: argparse.Namespace) -> Detector:
@@ -65,6 +73,22 @@ def as_record(path: str, result: Result, frame: int | None = None, timestamp: fl
     return record
 
 
+def visit_record(path: str, visit: Visit) -> Record:
+    error = visit.reason and f"the visit could not be judged: {visit.reason.replace('_', ' ')}"
+    record = as_record(path, Result(visit.label, visit.score, None, error, 1, visit.clean, visit.reason))
+    record.update(
+        {
+            "id": visit.id,
+            "start": visit.start,
+            "end": visit.end,
+            "frames": visit.frames,
+            "threshold": visit.threshold,
+            "model": visit.model,
+        }
+    )
+    return record
+
+
 def failure(path: str, message: str, reason: Reason = Reason.UNREADABLE) -> Record:
     return as_record(path, Result(error=message, reason=reason))
 
@@ -76,10 +100,10 @@ def json_line(record: Mapping[str, object]) -> str:
 def text_line(record: Record) -> str:
     source = record["path"] + (f" frame {record['frame']}" if "frame" in record else "")
     source += f" at {record['timestamp']:.3f} s" if "timestamp" in record else ""
+    if "id" in record:
+        source += f" visit {record['id']}, {record['start']:.1f} to {record['end']:.1f} s"
     if record["error"]:
         return printable(f"{source}: no verdict: {record['error']}") + "\n"
+    where = f"{record['frames']} frames" if "id" in record else f"box {record['box']}"
     among = f", the largest of {record['count']} faces" if record["count"] > 1 else ""
-    return (
-        printable(f"{source}: {record['label']} (score {record['score']:.3f}, box {record['box']}{among})")
-        + "\n"
-    )
+    return printable(f"{source}: {record['label']} (score {record['score']:.3f}, {where}{among})") + "\n"

@@ -1,58 +1,54 @@
-"""Judging a video file or a camera, frame by frame."""
+"""Judging a feed, frame by frame or visit by visit."""
 
-import time
+import argparse
+import contextlib
 from collections.abc import Iterator
-from pathlib import Path
-
-import cv2
 
 from .._detection.detector import Detector
-from .._detection.result import refused
-from .._imaging.kinds import is_video_file
-from .._imaging.pixels import array_pixels
-from .._types import Pixels
+from .._imaging.sources import as_pixels
 from ..errors import ImageError, Reason, Refusal
-from .verdicts import Record, as_record, failure
+from .feeds import is_live, open_feed
+from .outputs import drawing_path
+from .verdicts import Record, as_record, failure, visit_record
 
 
-def is_camera(path: str) -> bool:
-    return path.isascii() and path.isdecimal() and len(path) <= 3 and not Path(path).exists()
+def judge_feed(detector: Detector, path: str, arguments: argparse.Namespace) -> Iterator[Record]:
+    """A record for each frame or visit, then one without a time if the feed failed or showed nobody."""
+    feed, judged, fault = open_feed(path, arguments.raw), False, None
+    stream = detector.stream(feed.channel_order, min_size=arguments.min_size, zone=arguments.zone)
+    with contextlib.ExitStack() as stack:
+        film = None
+        if arguments.annotate:
+            from .._detection.annotate import annotate
+            from .._imaging.video import Film
 
-
-def is_video(path: str) -> bool:
-    return is_camera(path) or is_video_file(path)
-
-
-def judge_video(detector: Detector, path: str) -> Iterator[Record]:
-    """A record for each frame, then one without a frame number if the video failed or showed nobody."""
-    from .._imaging.video import read_frames
-
-    stream, judged = detector.stream("rgb"), False
-    try:
-        for number, (seconds, pixels) in enumerate(
-            _camera_frames(path) if is_camera(path) else read_frames(path)
-        ):
-            if pixels is None:
-                stream.reset()
-                result = refused(Refusal(Reason.UNREADABLE, "the frame is damaged"))
-            else:
-                result = stream.update(pixels)
-            judged |= result.error is None
-            yield as_record(path, result, number, seconds)
-    except ImageError as error:
-        yield failure(path, str(error))
-    else:
-        if not judged:
-            yield failure(path, "no frame could be judged", Reason.NOT_FOUND)
-
-
-def _camera_frames(number: str) -> Iterator[tuple[float, Pixels]]:
-    capture, start = cv2.VideoCapture(int(number)), None
-    try:
-        while (frame := capture.read()[1]) is not None:
-            now = time.monotonic()
-            start = start or now
-            yield round(now - start, 6), array_pixels(frame, "bgr")
-    finally:
-        capture.release()
-    raise ImageError(f"camera {number} {'stopped' if start else 'cannot be opened'}")
+            film = stack.enter_context(
+                contextlib.closing(Film(drawing_path(arguments.annotate, path, ".mp4")))
+            )
+        try:
+            for number, (seconds, frame) in enumerate(feed.frames):
+                if frame is None:
+                    result = stream.skip(Refusal(Reason.UNREADABLE, "the frame is damaged"))
+                else:
+                    result, detection = stream.inspect(frame, seconds)
+                    if film:
+                        film.add(
+                            annotate(detector.model, result, as_pixels(frame, feed.channel_order), detection),
+                            seconds,
+                        )
+                judged |= result.error is None
+                if not arguments.visits:
+                    yield as_record(path, result, number, seconds)
+                elif stream.ended_visit:
+                    yield visit_record(path, stream.ended_visit)
+        except (ImageError, KeyboardInterrupt) as error:
+            fault = error
+    stream.reset()
+    if arguments.visits and stream.ended_visit:  # after Ctrl-C too, as a log must lose nobody
+        yield visit_record(path, stream.ended_visit)
+    if isinstance(fault, KeyboardInterrupt):
+        raise fault
+    if fault:
+        yield failure(path, str(fault))
+    elif not judged and not is_live(path):
+        yield failure(path, "no frame could be judged", Reason.NOT_FOUND)
