@@ -197,7 +197,7 @@ def test_a_sideways_photo_gets_its_box_in_its_own_pixels(detector, painted, turn
     )
 
 
-@pytest.mark.parametrize(("side", "reduction"), [(1700, 4), (900, 2), (300, 1), (80, 1)])
+@pytest.mark.parametrize(("side", "reduction"), [(1700, 4), (600, 2), (300, 1), (80, 1)])
 def test_a_large_jpeg_is_decoded_as_far_as_its_face_needs(detector, painted, side, reduction):
     photo = cv2.resize(in_frame(None), (3301, 2503))
     photo[500 : 500 + side, 900 : 900 + side] = cv2.resize(painted, (side, side))

@@ -76,3 +76,16 @@ def test_a_wild_grid_reads_only_the_frame(wild):
 def test_a_wrong_yuv_shape_is_named(shape, order):
     with pytest.raises(ImageError, match=f"{order} must be uint8 of the shape"):
         Frame(np.zeros(shape, np.uint8), order)
+
+
+@pytest.mark.skipif(
+    int(cv2.__version__.split(".")[0]) < 5 or not cv2.ipp.useIPP(), reason="needs OpenCV 5 on x86-64"
+)
+@pytest.mark.parametrize("slant", [0, 0.1])
+def test_samples_are_rounded_as_in_opencv_5(slant):
+    image = np.random.default_rng(0).integers(0, 256, (128, 128, 3), np.uint8)
+    affine = np.array([[0.917, slant, 3.3], [-slant, 0.917, 14.1]])
+    expected = cv2.warpAffine(
+        image, affine, (96, 96), None, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
+    )
+    assert np.mean(sample_crop(Frame(image), tuple(affine.ravel()), 0.92, 96) != expected) < 2e-4

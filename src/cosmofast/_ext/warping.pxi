@@ -1,6 +1,6 @@
 # Bilinear samples of a picture on an affine grid, as OpenCV 5's warpAffine takes them. The border repeats.
 
-from libc.math cimport fabs
+from libc.math cimport fabs, floor
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
@@ -19,6 +19,7 @@ cdef struct Taps:
     uint32_t words[4][RUN]  # the pixels around each sample: upper left and right, then lower
     float across[RUN]
     float down[RUN]
+    bint upright  # on such a grid OpenCV works in fixed point, and saved models have learnt its rounding
 
 
 cdef inline Affine on_grid(Affine m, double step, double x, double y) noexcept nogil:
@@ -57,6 +58,10 @@ cdef void find_taps(
     for column in range(<int32_t>round_up(count, LANES)):  # rounded once, as in OpenCV
         taps.across[column] = <float>((start + column) * across + x0)
         taps.down[column] = <float>((start + column) * down + y0)
+    taps.upright = fabs(m.b) + fabs(m.c) < 1e-9
+    for column in range(<int32_t>count if taps.upright else 0):
+        taps.across[column] = <float>(floor(((start + column) * across + x0) * 16384) / 16384)
+        taps.down[column] = <float>(floor(y0 * 16384) / 16384)
     for i in range(parts(count, LANES)):
         x = lesser(greater(load(taps.across + i * LANES), floats(0)), floats(image.width - 1))
         y = lesser(greater(load(taps.down + i * LANES), floats(0)), floats(image.height - 1))
@@ -80,11 +85,18 @@ cdef void find_taps(
             (<vuint*>taps.words[k])[i] = (<vuint*>taps.words[k])[i] >> <uint32_t>(32 - 8 * step)
 
 
+cdef inline vfloat rounded_up(vfloat v, float steps) noexcept nogil:
+    """To the nearest of so many steps a level, ties upwards."""
+    return to_floats(to_ints(v * floats(steps) + floats(0.5))) * floats(1 / steps)
+
+
 cdef inline vfloat blend_taps(const Taps* taps, Py_ssize_t i, const vuint* corners) noexcept nogil:
     cdef vfloat across = load(taps.across + i * LANES)
     cdef vfloat upper = to_floats(corners[0]), lower = to_floats(corners[2])
     upper = fused_multiply_add(across, to_floats(corners[1]) - upper, upper)
     lower = fused_multiply_add(across, to_floats(corners[3]) - lower, lower)
+    if taps.upright:
+        upper, lower = rounded_up(upper, 64), rounded_up(lower, 64)
     return fused_multiply_add(load(taps.down + i * LANES), lower - upper, upper)
 
 
@@ -93,7 +105,8 @@ cdef inline vfloat blend_channel(const Taps* taps, Py_ssize_t i, uint32_t channe
     cdef Py_ssize_t k
     for k in range(4):
         corners[k] = ((<vuint*>taps.words[k])[i] >> (8 * channel)) & uints(0xFF)
-    return rounded(blend_taps(taps, i, corners))
+    cdef vfloat blended = blend_taps(taps, i, corners)
+    return rounded_up(blended, 1) if taps.upright else rounded(blended)
 
 
 cdef inline vfloat blend_luma(const Taps* taps, Py_ssize_t i, bint reversed) noexcept nogil:

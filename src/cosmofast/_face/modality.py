@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
@@ -59,7 +60,7 @@ class Face:
             return [FacePlace(centred, self.geometry)]
         for search in _searches(min(frame.shape)):
             if faces := self.finder.find(frame, search):
-                return self._places(frame, faces)
+                return self._places(frame, faces, is_still=True)
             centred = centred or self.aligner.align_centre(frame)
             if centred.confidence >= (limits.min_confidence if cropped else limits.sure_confidence):
                 return [FacePlace(centred, self.geometry)]
@@ -68,15 +69,23 @@ class Face:
     def track(self, frame: Frame, known: Sequence[Place], min_width: float, number: int) -> list[FacePlace]:
         """Every frame is searched, so that nobody passes on the verdict of someone behind them."""
         search = Search(max(min_width, MIN_WIDTH / 2))
-        return self._places(frame, self.finder.find(frame, search, [place.seed for place in known]))
+        return self._places(
+            frame, self.finder.find(frame, search, [place.seed for place in known]), is_still=False
+        )
 
-    def _places(self, frame: Frame, faces: list[AlignedFace]) -> list[FacePlace]:
-        if self.aligner != ALIGNER_2:  # which the finders use
-            for index, face in enumerate(faces):
-                own = self.aligner.align(frame, face.landmarks)
-                if own.confidence >= self.aligner.limits.min_confidence:
-                    faces[index] = face._replace(landmarks=own.landmarks)
+    def _places(self, frame: Frame, faces: list[AlignedFace], is_still: bool) -> list[FacePlace]:
+        if faces and self.aligner != ALIGNER_2:  # which the finders use
+            centred = self.aligner.align_centre(frame) if is_still else None
+            faces = [self._realigned(frame, face, centred) for face in faces]
         return sorted((FacePlace(face, self.geometry) for face in faces), key=lambda place: -place.width)
+
+    def _realigned(self, frame: Frame, face: AlignedFace, centred: AlignedFace | None) -> AlignedFace:
+        """Starting from the middle, where that leads to this face, repeats the crops of training."""
+        limits, size = self.aligner.limits, face_size(face_to_image(face.landmarks))
+        own = centred if centred and centred.confidence >= limits.sure_confidence else None
+        if own is None or math.dist(own.landmarks, face.landmarks) > size:
+            own = self.aligner.align(frame, face.landmarks)
+        return face._replace(landmarks=own.landmarks) if own.confidence >= limits.min_confidence else face
 
     def place_circles(self, frame: Frame, circles: Circles) -> FacePlace:
         raise ValueError("circles describe an iris, and this model is for faces")
