@@ -1,4 +1,4 @@
-"""Print the figures of docs/model-card.md, in about six minutes on one core.
+"""Print the figures of docs/model-card.md, in about four minutes.
 
     python -m benchmarks.makeup_accuracy DATA/ymu DATA/fam DATA/mt [--yunet YUNET.onnx]
 

@@ -1,4 +1,4 @@
-"""Fit the bundled model, src/cosmofast/data/makeup.npz, in about a minute on one core.
+"""Fit the bundled model, src/cosmofast/data/makeup.npz, in under a minute.
 
     python -m training.train_makeup DATA/ymu DATA/fam DATA/mt
 

@@ -79,7 +79,7 @@ def test_a_baseline_is_fitted_on_training_people_only(face_table):
 def test_markdown_sets_claims_beside_measurements(makeup):
     features, rivals = markdown(makeup).split("### Table 2")[1].split("### Table 4")
     assert features.count("\n| ") == rivals.count("\n| ") == 10
-    assert f"| LBP | 60.00 | {makeup['rows']['lbp']['cr']['mean']:.1f} |" in features
+    assert f"| LBP | 60.00 | {makeup['rows']['lbp']['cr']['mean']:.1f} ± " in features
     assert "| The paper's scheme | 91.67 |" in features
     assert "| The default scheme | - |" in rivals
 

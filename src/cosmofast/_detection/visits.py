@@ -23,6 +23,7 @@ MAX_MOVE = 0.6  # from one sighting to the next, in the subject's widths
 MAX_GROWTH = 1.3
 # Of the half of a look that changed least, as a hand or a blink leaves the other alone. Two people lie above.
 MAX_CHANGE = 0.3
+MAX_CHANGE_IN_VIEW = 0.42  # if it never left and its label is the same: a hand can shift the whole crop
 _LOOKS_KEPT = 12
 
 
@@ -114,13 +115,15 @@ class _Stay:
         ):
             self.worst = result
 
-    def claims(self, sighting: Sighting) -> bool:
+    def claims(self, sighting: Sighting, gap: int = 0) -> bool:
         near = is_near(self.last.detection.place, sighting.detection.place)
         if near and (sighting.margins is None or not self.judged):
             return True  # a covered face says nothing of whose it is
         looks = itertools.chain([self.last.look], self._looks)
+        in_view = near and not gap and sighting.result.label == self.last.result.label
+        most = MAX_CHANGE_IN_VIEW if in_view else MAX_CHANGE
         # Someone elsewhere in the frame must match in both halves.
-        return any((min if near else max)(changes(sighting.look, look)) < MAX_CHANGE for look in looks)
+        return any((min if near else max)(changes(sighting.look, look)) < most for look in looks)
 
 
 class Visits:
@@ -163,7 +166,7 @@ class Visits:
             return
         if self._stay is None:
             self._stay, self._count = _Stay(sighting), self._count + 1
-        elif self._stay.claims(sighting):
+        elif self._stay.claims(sighting, self._gap):
             self._stay.add(sighting)
             self._rival = None
         else:

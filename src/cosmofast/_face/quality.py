@@ -14,7 +14,7 @@ MIN_MARGIN = 0.08  # of the eyes and the mouth's corners inside the picture, in 
 
 
 def eyes_are_covered(face: AlignedFace, measures: Measures) -> bool:
-    """As by dark glasses."""
+    """As by sunglasses."""
     cheeks = measures.cheek_light
     return face.eyes_covered > MAX_EYES_COVERED or (
         measures.eye_light < MIN_EYE_LIGHT * cheeks and measures.eye_contrast < MIN_EYE_CONTRAST * cheeks
