@@ -67,11 +67,11 @@ class Stream:
 
     def reset(self) -> None:
         """Forget the subject, and end their visit."""
-        self._lose()
+        self._places: Sequence[Place] = ()
+        self._forget_subject()
         self._visits.close()
 
-    def _lose(self) -> None:
-        self._places: Sequence[Place] = ()
+    def _forget_subject(self) -> None:
         self._subject: Place | None = None
         self._look: Floats | None = None
         self._recent.clear()
@@ -104,7 +104,8 @@ class Stream:
             detection = self._locate(read_or_refuse(frame, self._channel_order))
         except Refusal as refusal:
             return self.skip(refusal), None
-        look, margins = look_of(detection.crop), None
+        look = look_of(detection.crop)
+        margins: list[float] | None
         try:
             margins = self._judge.margins(detection)
             result = self._smooth(margins, look, detection)
@@ -116,9 +117,8 @@ class Stream:
 
     def skip(self, refusal: Refusal) -> Result:
         """Count a frame that shows no subject."""
-        places = self._places
-        self._lose()
-        self._places = places  # those outside the zone are cheaper to follow than to find
+        # The places stay: those outside the zone are cheaper to follow than to find.
+        self._forget_subject()
         self._visits.update(None)
         return refused(refusal)
 

@@ -21,6 +21,7 @@ from .._kernels.sampling import Operator
 from .._modality import Modality
 from .._models.modalities import modality_named
 from .._models.paper import PAPER
+from .._models.paper_features import CROP_SIZE
 from .._models.paper_views import PAPER_VIEWS, PaperFeatures
 from .._models.recipe import Features, Recipe
 from .._models.schemes import scheme_named
@@ -76,7 +77,7 @@ class CosmeticFeatures(TransformerMixin, TakesCrops):
         operators: Sequence[Operator] = PAPER_OPERATORS,
         grid: tuple[int, int] = (3, 3),
         overlap: int = 15,
-        size: int = 60,
+        size: int = CROP_SIZE,
         modality: str | None = None,
         scheme: str = "paper",
     ) -> None:
