@@ -1,6 +1,6 @@
 """Print the figures of docs/finding-faces.md: python -m benchmarks.finder_accuracy DATA [--tuning]
 
-DATA holds fairface and scenes, after training.label_landmarks, and masks, sunglasses and clips, each with a
+DATA holds fairface and scenes, after training.label_landmarks, and clips, each with a
 labels.csv. With --tuning it uses the images that settings may be chosen on, in place of those for testing.
 """
 
@@ -55,8 +55,7 @@ def report_faces(detector: cf.Detector, data: Path, part: Collection[int]) -> No
     for column in ("race", "age", "sex"):
         groups = np.array([row[column] for row, _, _ in faces])
         for group in np.unique(groups):
-            judged = np.mean([result.reason is None for result in np.array(results)[groups == group]])
-            print(f"  {group}: {share(found[groups == group])}; {judged:.1%} get a verdict")
+            print(f"  {group}: {share(found[groups == group])}")
 
     rooms, rng = room_paths(data / "scenes", part), np.random.default_rng(0)
     for name, degrees, width in (
@@ -90,11 +89,6 @@ def main() -> None:
     print(f"scenes with a verdict: {share(each.reason is None for each in rooms)}; {reasons(rooms)}")
 
     half = slice(int(arguments.tuning), None, 2)
-    for name in ("masks", "sunglasses"):
-        results = list(
-            detector.detect_many(data / name / row["path"] for row in read_rows(data / name)[half])
-        )
-        print(f"{name}, {len(results):,} photos: {reasons(results)}")
     visits, results = [], []
     for row in read_rows(data / "clips")[half]:
         stream, count = detector.stream("rgb"), 0

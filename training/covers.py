@@ -1,4 +1,4 @@
-"""Drawing what people wear and hold before their faces, in grey. Places are in face coordinates."""
+"""Drawing what people wear and hold before their faces. Places are in face coordinates."""
 
 import cv2
 import numpy as np
@@ -18,16 +18,25 @@ def smooth_noise(shape: tuple[int, ...], cells: int, rng: Generator) -> Floats:
 
 
 class Canvas:
-    """A face, and how much of each pixel is hidden."""
+    """A face, (H, W) grey or (3, H, W) RGB, and how much of each pixel is hidden."""
 
     def __init__(self, face: Pixels, to_image: Doubles, rng: Generator) -> None:
-        self.levels, self.hidden = face.astype(np.float32), np.zeros(face.shape, np.float32)
+        self.levels, self.hidden = face.astype(np.float32), np.zeros(face.shape[-2:], np.float32)
         self._to_image, self.size, self._rng = to_image, float(np.linalg.norm(to_image[:, :2]) / 2**0.5), rng
-        self.skin = float(np.median(self._at(self.levels, [(-0.55, 0), (0.55, 0), (0, -0.3), (0, -0.9)])))
+        skin = np.median(self._at(self.levels, [(-0.55, 0), (0.55, 0), (0, -0.3), (0, -0.9)]), axis=-1)
+        self.skin = float(skin.mean())
+        self.skin_tint = (skin[:, None, None] + 1) / (self.skin + 1) if face.ndim == 3 else 1
+
+    def tint(self, spread: float) -> Floats | float:
+        """Factors for the planes of some hue; 1 in grey."""
+        if self.levels.ndim == 2:
+            return 1
+        logs = self._rng.standard_normal((3, 1, 1), np.float32) * spread * self._rng.random()
+        return np.exp(logs - logs.max())
 
     def _at(self, image: Floats, points: list[tuple[float, float]]) -> Floats:
         x, y = (self._to_image @ np.c_[points, np.ones(len(points))].T).round().astype(int)
-        return image[y.clip(0, len(image) - 1), x.clip(0, image.shape[1] - 1)]
+        return image[..., y.clip(0, image.shape[-2] - 1), x.clip(0, image.shape[-1] - 1)]
 
     def shares_hidden(self) -> tuple[float, float]:
         """Of the eye that is hidden more, and of the mouth."""
@@ -43,7 +52,7 @@ class Canvas:
 
     def shape(self, outlines: list[Array], line: float = 0, closed: bool = True) -> Floats:
         """The mask of outlines given as complex numbers: filled, or drawn with a line of this width."""
-        mask = np.zeros(self.levels.shape, np.uint8)
+        mask = np.zeros(self.hidden.shape, np.uint8)
         for outline in outlines:
             points = 16 * np.c_[outline.real, outline.imag, np.ones(len(outline))] @ self._to_image.T
             path = [points.round().astype(np.int32)]
@@ -63,7 +72,7 @@ class Canvas:
 
     def shaded(self, tone: float) -> Floats:
         return tone * np.exp(
-            smooth_noise(self.levels.shape, self._rng.integers(3, 9), self._rng) * self._rng.uniform(0, 0.25)
+            smooth_noise(self.hidden.shape, self._rng.integers(3, 9), self._rng) * self._rng.uniform(0, 0.25)
         )
 
 
@@ -88,9 +97,9 @@ def draw_glasses(canvas: Canvas, rng: Generator, reflected: Pixels | None = None
     )  # an aviator's droop
     if reflected is not None:
         if rng.random() < 0.6:  # both lenses mirror the same things
-            shift = round(canvas.size * 1.05)
-            reflected = np.tile(reflected[:, :shift], (1, len(reflected) // shift + 1))[:, : len(reflected)]
+            reflected = reflected[..., np.arange(reflected.shape[-1]) % round(canvas.size * 1.05)]
         tone = canvas.shaded(canvas.skin * 0.7 * rng.random() ** 2) + reflected * rng.random() ** 2
+        tone = tone * canvas.tint(0.9)
         lower = canvas.blurred(canvas.shape([_oval(0, y + 0.9, 2, 0.85, 0.3)]), 0.15)  # many fade downwards
         opacity = min(rng.uniform(0.75, 1.15), 1) - lower * rng.uniform(0, 0.5) * (rng.random() < 0.4)
         canvas.paint(canvas.shape(_mirrored(lens)) * opacity, tone)
@@ -100,7 +109,7 @@ def draw_glasses(canvas: Canvas, rng: Generator, reflected: Pixels | None = None
             canvas.paint(canvas.shape([glint, glint - 1.05]) * rng.uniform(0.3, 1), 250)
     bars = [np.array([0, 0.12]) + 1j * (y - 0.12), np.array([2 * width + 0.06, 1.2]) + 1j * (y - 0.12)]
     frame = canvas.shape([half for part in (lens, *bars) for half in _mirrored(part)], rng.uniform(0, 0.1))
-    canvas.paint(frame * rng.uniform(0.6, 1), 230 * rng.random() ** 4)
+    canvas.paint(frame * rng.uniform(0.6, 1), 230 * rng.random() ** 4 * canvas.tint(1))
 
 
 def draw_mask(canvas: Canvas, rng: Generator, pattern: Pixels) -> None:
@@ -109,7 +118,7 @@ def draw_mask(canvas: Canvas, rng: Generator, pattern: Pixels) -> None:
     upper = [top * 1j, 0.18 + (top + 0.03) * 1j, 0.5 + (top + corner) / 2 * 1j + 0.03j, side + corner * 1j]
     half = np.array([*upper, side - 0.03 + 0.55j, 0.65 * side + (chin - 0.25) * 1j, 0.25 + chin * 1j])
     area = canvas.shape([np.r_[half, -half[::-1].conj()]])
-    cloth = canvas.shaded(rng.choice(rng.uniform((150, 15, 10), (255, 250, 60))))
+    cloth = canvas.shaded(rng.choice(rng.uniform((150, 15, 10), (255, 250, 60)))) * canvas.tint(0.8)
     if rng.random() < 0.25:
         cloth += rng.uniform(0.2, 1) * (pattern - cloth)
     if rng.random() < 0.6:
@@ -132,7 +141,7 @@ def draw_hand(canvas: Canvas, rng: Generator) -> None:
         complex(*rng.normal((0, 0.6), 0.22)) if rng.random() < 0.6 else complex(*rng.uniform(-1.1, 1.1, 2))
     )
     turn, width = np.exp(1j * rng.normal(0, 1.1)) * -1j, rng.uniform(0.2, 0.3)
-    skin = canvas.shaded(canvas.skin * rng.uniform(0.75, 1.3))
+    skin = canvas.shaded(canvas.skin * rng.uniform(0.75, 1.3)) * canvas.skin_tint * canvas.tint(0.1)
     palm = canvas.shape([middle + turn * _oval(-0.75, 0, 0.75, 2.1 * width, 0.6)])
     canvas.paint(palm, skin, hides=True)
     fan, length, shadow = rng.uniform(0, 0.15), rng.uniform(0.2, 0.8), rng.uniform(0.1, 0.6)
@@ -150,9 +159,9 @@ def draw_thing(canvas: Canvas, rng: Generator, pattern: Pixels) -> None:
 
 def draw_hair(canvas: Canvas, rng: Generator) -> None:
     """A fringe, a hat or a scarf over the brow."""
-    strands = cv2.resize(rng.standard_normal((4, 40), np.float32), canvas.levels.shape[::-1])
+    strands = cv2.resize(rng.standard_normal((4, 40), np.float32), canvas.hidden.shape[::-1])
     brim = _oval(rng.normal(0, 0.3), -1.9, rng.uniform(1.2, 2), rng.uniform(0.9, 1.35), 0.6)
-    tone = canvas.shaded(200 * rng.random() ** 2) * (1 + rng.uniform(0, 0.25) * strands)
+    tone = canvas.shaded(200 * rng.random() ** 2) * (1 + rng.uniform(0, 0.25) * strands) * canvas.skin_tint
     canvas.paint(canvas.blurred(canvas.shape([brim]), rng.uniform(0.01, 0.06)), tone)
 
 

@@ -26,7 +26,7 @@ S = TypeVar("S")
 T = TypeVar("T")
 
 TEST, TUNING, TRAINING = (0,), (1,), range(2, 10)
-_CHILDREN = ("0-2", "3-9", "10-19")
+CHILDREN = ("0-2", "3-9", "10-19")
 
 
 class Source(NamedTuple):
@@ -64,12 +64,18 @@ def room_paths(folder: Path, part: Collection[int]) -> list[Path]:
     return [folder / row["path"] for index, row in enumerate(read_rows(folder)) if index // 20 % 10 in part]
 
 
-def parse_sets(description: str | None, output: Path) -> argparse.Namespace:
+def empty_rooms(folder: Path, part: Collection[int]) -> list[Path]:
+    faces = zip(read_rows(folder), np.load(folder / "has_face.npy"), strict=True)
+    peopled = {folder / row["path"] for row, seen in faces if seen}
+    return [path for path in room_paths(folder, part) if path not in peopled]
+
+
+def parser_of_sets(description: str | None, output: Path) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("faces", type=Path, help="FairFace, after training.label_landmarks")
     parser.add_argument("scenes", type=Path, help="pictures without people, likewise")
     parser.add_argument("-o", "--output", type=Path, default=output)
-    return parser.parse_args()
+    return parser
 
 
 def read_library(faces: Path, rooms: Path, part: Collection[int]) -> Library:
@@ -85,22 +91,18 @@ def read_library(faces: Path, rooms: Path, part: Collection[int]) -> Library:
         and turn_of(points) < 0.75
         and size_of(points) > 45
     ]
-    peopled = {
-        rooms / row["path"]
-        for row, seen in zip(read_rows(rooms), np.load(rooms / "has_face.npy"), strict=True)
-        if seen
-    }
 
     def read_face(each: tuple[dict[str, str], Doubles]) -> Source:
         row, points = each
         image = cv2.resize(cv2.imread(str(faces / row["path"])), (168, 168), interpolation=cv2.INTER_AREA)
-        return Source(image, (points + 0.5) * 0.75 - 0.5, row["age"] not in _CHILDREN)
+        return Source(image, (points + 0.5) * 0.75 - 0.5, row["age"] not in CHILDREN)
 
     def read_room(path: Path) -> Pixels:
         return cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
 
-    empty = [path for path in room_paths(rooms, part) if path not in peopled]
-    return Library(list(parallel_map(read_face, chosen)), list(parallel_map(read_room, empty)))
+    return Library(
+        list(parallel_map(read_face, chosen)), list(parallel_map(read_room, empty_rooms(rooms, part)))
+    )
 
 
 _job: Callable[[int], object]
@@ -125,10 +127,10 @@ def generate(job: Callable[[Generator], T], count: int, seed: int) -> list[T]:
     return generate_over(lambda _, rng: job(rng), range(count), seed)
 
 
-def _view(image: Pixels, shape: tuple[int, int], zoom: float, degrees: float, rng: Generator) -> Pixels:
+def view_of(image: Pixels, shape: tuple[int, int], zoom: float, degrees: float, rng: Generator) -> Pixels:
     while zoom < 0.7:
         image, zoom = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), 2 * zoom
-    middle = rng.uniform(0.2, 0.8, 2) * image.shape[::-1]
+    middle = rng.uniform(0.2, 0.8, 2) * image.shape[1::-1]
     warp = cv2.getRotationMatrix2D(middle.tolist(), degrees, zoom)
     warp[:, 2] += np.divide(shape[::-1], 2) - middle
     view = cv2.warpAffine(image, warp, shape[::-1], borderMode=cv2.BORDER_REFLECT)
@@ -141,7 +143,7 @@ def background(library: Library, shape: tuple[int, int], rng: Generator, widest:
     if kind < 0.75:
         degrees = rng.normal(0, 5) if rng.random() < 0.5 else rng.uniform(0, 360)
         room = library.rooms[rng.integers(len(library.rooms))]
-        return _view(room, shape, widest * (2 / widest) ** rng.random(), degrees, rng)
+        return view_of(room, shape, widest * (2 / widest) ** rng.random(), degrees, rng)
     if kind < 0.87:
         noise = smooth_noise(shape, int(2 * (side / 2) ** rng.random()), rng)
         return np.clip(rng.uniform(30, 220) + rng.uniform(0, 70) * noise, 0, 255).astype(np.uint8)

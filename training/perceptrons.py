@@ -19,23 +19,30 @@ def fit(
 ) -> nn.Sequential:
     """`sizes` are the hidden layers', then the output's."""
     torch.manual_seed(0)
-    torch.set_flush_denormal(True)  # a dead unit's averages decay into them
     rows, wanted = torch.from_numpy(inputs), torch.from_numpy(targets.astype(np.float32))
     mean = rows[::20].float().mean(dim=0)
     layers = [nn.Linear(*pair) for pair in pairwise((rows.shape[1], *sizes))]
     network = nn.Sequential(*[part for layer in layers for part in (layer, nn.ReLU())][:-1])
-    steps = round(epochs * len(rows) / BATCH)
+
+    def step_loss() -> torch.Tensor:
+        batch = torch.randint(len(rows), (BATCH,))
+        return loss(network(rows.index_select(0, batch).float().sub_(mean)), wanted[batch])
+
+    optimise(network, step_loss, round(epochs * len(rows) / BATCH), decay)
+    layers[0].bias -= layers[0].weight @ mean
+    return network
+
+
+def optimise(network: nn.Module, step_loss: Callable[[], torch.Tensor], steps: int, decay: float) -> None:
+    torch.set_flush_denormal(True)  # a dead unit's averages decay into them
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=decay, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=steps, pct_start=0.05)
     for _ in range(steps):
-        batch = torch.randint(len(rows), (BATCH,))
         optimiser.zero_grad()
-        loss(network(rows.index_select(0, batch).float().sub_(mean)), wanted[batch]).backward()
+        step_loss().backward()
         optimiser.step()
         schedule.step()
     network.requires_grad_(False)
-    layers[0].bias -= layers[0].weight @ mean
-    return network
 
 
 def logistic_loss(outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:

@@ -16,10 +16,11 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from cosmofast._ext.build import kernels
-from cosmofast._face.aligner import ALIGNER_2, STAGES, make_cascade, read_weights
+from cosmofast._face.aligner import ALIGNER_2, STAGES, make_cascade
 from cosmofast._face.finder import make_finder
 from cosmofast._face.geometry import MEAN_FACE
 from cosmofast._imaging.frames import Frame
+from cosmofast._kernels.networks import read_weights
 from cosmofast._support.batches import parallel_map
 from cosmofast._types import Array, Doubles, Floats, Pixels
 from training import perceptrons
@@ -32,7 +33,7 @@ from training.face_scenes import (
     generate,
     generate_over,
     other_scene,
-    parse_sets,
+    parser_of_sets,
     printed_face,
     read_library,
     size_of,
@@ -98,8 +99,8 @@ def false_faces(images: list[Pixels], arrays: Arrays, stage: int, least: float =
     finder = make_finder(proposals, cascade_so_far(arrays))
 
     def read(image: Pixels) -> Array:
-        found = finder.find(Frame(image).native, [], 1.3, 99, 0)
-        return describe(image, [points for points, confidence, _, _ in found if confidence > least], stage)
+        found = finder.find(Frame(image).native, [], 1.3, 99, 0)[0]
+        return describe(image, [points for points, confidence in found if confidence > least], stage)
 
     return np.vstack(list(parallel_map(read, images)))
 
@@ -137,14 +138,17 @@ def fit_stage(stage: int, scenes: list[Scene], others: list[Pixels], arrays: Arr
 
 
 def fit_verifier(library: Library, scenes: list[Scene], arrays: Arrays) -> Arrays:
-    """Learn from where the cascade itself ends up, since it seeks out whatever looks most like a face."""
+    """Learn from where the cascade itself ends up, since it seeks out whatever looks most like a face.
+
+    It also learns whether the eyes or the mouth are covered. Nothing reads those outputs.
+    """
     cascade = cascade_so_far(arrays)
 
     def sample(scene: Scene, rng: Generator) -> tuple[Array, Array]:
         found, targets, size = [], [], size_of(scene.landmarks)
         for start in (scene.landmarks, scene.landmarks + rng.normal(0, 0.7 * size, 2)):
             guess = tuple(disturb(start, "coarse", rng).ravel().tolist())
-            points, confidence, _, _ = cascade.align(Frame(scene.image).native, guess, False)
+            points, confidence = cascade.align(Frame(scene.image).native, guess, False)
             error = np.linalg.norm(np.reshape(points, (5, 2)) - scene.landmarks, axis=1).mean() / size
             if np.isfinite(confidence) and (error > WRONG or (error < RIGHT and not found)):
                 found.append(points)
@@ -191,7 +195,7 @@ def other_scenes(library: Library, seed: int) -> list[Pixels]:
 
 
 def main() -> None:
-    arguments = parse_sets(__doc__, Path("face-aligner.npz"))
+    arguments = parser_of_sets(__doc__, Path("face-aligner.npz")).parse_args()
     cv2.setNumThreads(1)
     library = read_library(arguments.faces, arguments.scenes, TRAINING)
     scenes = generate(functools.partial(face_scene, library, (14, 64), 20), FACE_SCENES, seed=1)

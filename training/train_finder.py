@@ -16,9 +16,9 @@ from numpy.random import Generator
 from torch import nn
 
 from cosmofast._ext.build import kernels
-from cosmofast._face.aligner import WEIGHTS_FOLDER
 from cosmofast._face.finder import EYE_DISTANCE
 from cosmofast._imaging.frames import Frame
+from cosmofast._kernels.networks import WEIGHTS_FOLDER
 from cosmofast._types import Array, Doubles, Floats, Pixels
 from training import perceptrons
 from training.face_scenes import (
@@ -28,7 +28,7 @@ from training.face_scenes import (
     face_scene,
     generate,
     other_scene,
-    parse_sets,
+    parser_of_sets,
     read_library,
     size_of,
 )
@@ -131,7 +131,7 @@ def proposer_loss(outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
 
 
 def main() -> None:
-    arguments = parse_sets(__doc__, WEIGHTS_FOLDER / "face-finder.npz")
+    arguments = parser_of_sets(__doc__, WEIGHTS_FOLDER / "face-finder.npz").parse_args()
     cv2.setNumThreads(1)
     library, rng = read_library(arguments.faces, arguments.scenes, TRAINING), np.random.default_rng(0)
     pairs = generate(functools.partial(face_windows, library), FACES, seed=1)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ._imaging.frames import Frame
 from ._imaging.quality import Measures
 from ._types import Affine, Circle, Circles, FilePath, Floats, Pixels
+from .errors import Refusal
 
 
 class Place(Protocol):
@@ -33,6 +34,10 @@ class Place(Protocol):
         """Whether it may be a mere pattern, such as a print on a shirt."""
 
     @property
+    def is_hidden(self) -> bool:
+        """Whether so little of it shows that it was barely recognised. It then has a `fault`."""
+
+    @property
     def seed(self) -> tuple[float, ...]:
         """What `Modality.track` needs to find it again."""
 
@@ -41,11 +46,8 @@ class Place(Protocol):
 
     def crop_to_image(self, size: int) -> Affine: ...
 
-    def check_framing(self, image_shape: tuple[int, ...]) -> None:
-        """Raise Refusal if too little of it lies in the picture."""
-
-    def check(self, crop: Pixels, measures: Measures) -> None:
-        """Raise Refusal if its crop does not show what a cosmetic is judged by."""
+    def fault(self, frame: Frame, crop: Pixels) -> Refusal | None:
+        """Why its crop does not show what a cosmetic is judged by, if it does not."""
 
 
 class View(NamedTuple):

@@ -29,6 +29,7 @@ class Reason(enum.StrEnum):
     EYES_COVERED = "eyes_covered"
     MOUTH_COVERED = "mouth_covered"
     CUT_OFF = "cut_off"
+    TURNED_AWAY = "turned_away"
     BAD_CIRCLES = "bad_circles"
     NO_SCORE = "no_score"
     TOO_BRIEF = "too_brief"

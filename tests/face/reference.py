@@ -60,3 +60,21 @@ def face_features(crop):
     for plane, gain in zip(range(min(crop.shape[2], 2)), (1, colour**-0.5), strict=False):
         views.append(gain * both_sides(np.pad(small[..., plane], 1, "edge"))[1:11, 2:6])
     return np.concatenate([view.ravel() for view in views])
+
+
+def check_inputs(crop):
+    def halved(plane):
+        return np.pad(plane.reshape(48, 2, 48, 2).sum(axis=(1, 3)), 1, "edge")
+
+    grey = (cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY) if crop.shape[2] == 3 else crop[..., 0]).astype(float)
+    parts = grey[1:51, :50], grey[1:51, 46:], grey[46:, 23:73]
+    values = [aligner_descriptor(halved(grey) / 4, 12), *(aligner_descriptor(part, 8) for part in parts)]
+    red, green, blue = (
+        np.log(halved(crop[..., plane % crop.shape[2]].astype(int)) + 40) for plane in range(3)
+    )
+    for hue in (red - green, (red + green) / 2 - blue):
+        cells = pooled_edges(hue, 8)
+        values.append(
+            np.dstack([3 * (cells[..., 8] - cells[3:5, :4, 8].mean()), 2 * cells[..., :8].sum(axis=2) ** 0.5])
+        )
+    return np.concatenate([each.ravel() for each in values])

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 import skimage.data
 
-from cosmofast._face.aligner import WEIGHTS_FOLDER, AlignedFace
+from cosmofast._face.aligner import AlignedFace
 from cosmofast._face.geometry import place_face
 from cosmofast._face.modality import FACE_1, FACE_2, FacePlace
 from cosmofast._imaging.frames import Frame
 from cosmofast._imaging.resampling import box_around
+from cosmofast._kernels.networks import WEIGHTS_FOLDER
 
 ASTRONAUT = skimage.data.astronaut()
 EYES = np.array([[203.5, 101.0], [247.0, 103.5]])
@@ -40,7 +41,7 @@ def follow(image, landmarks):
 def place(x, y, size, degrees):
     turn = cv2.getRotationMatrix2D((x, y), degrees, 1)
     landmarks = np.reshape(place_face(x, y, size), (5, 2)) @ turn[:, :2].T + turn[:, 2]
-    return FacePlace(AlignedFace(tuple(landmarks.ravel()), 9, -9, -9), FACE.geometry)
+    return FacePlace(AlignedFace(tuple(landmarks.ravel()), 9), FACE.geometry)
 
 
 def align_part(left, top, right, bottom, image=ASTRONAUT):

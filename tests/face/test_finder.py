@@ -26,13 +26,14 @@ def asset(name):
 
 
 class Stills:
-    """Landmarks, the largest face first, as `detect` finds them."""
+    """Landmarks, the largest face first, as `detect` finds them. A hidden face is only ever refused."""
 
     def __init__(self, yunet):
         self.face = FACE_2.with_yunet(yunet)
 
     def find(self, image):
-        return [np.reshape(place.seed, (5, 2)) for place in self.face.locate(Frame(image), cropped=False)]
+        places = self.face.locate(Frame(image), cropped=False)
+        return [np.reshape(place.seed, (5, 2)) for place in places if not place.is_hidden]
 
 
 @pytest.fixture(scope="module", params=["built-in", "yunet"])
@@ -153,4 +154,4 @@ def test_any_shape_reduction_and_turn_can_be_searched(seed):
     rng = np.random.default_rng(seed)
     image = rng.integers(0, 256, (*(2 ** rng.uniform(0, 9, 2)).astype(int), 3), np.uint8)
     search = Search(2 ** rng.uniform(2, 8), turns=seed % 4)
-    assert EdgeFinder().find(Frame(image if seed % 3 else image[..., 0]), search) == []
+    assert EdgeFinder().find(Frame(image if seed % 3 else image[..., 0]), search).faces == []

@@ -52,23 +52,19 @@ def test_the_default_schemes_features(seed, planes):
 def test_a_crops_measures(size):
     crop = picture(size, (size, size, 3))
     small = cv2.resize(crop, (40, 40), interpolation=cv2.INTER_AREA)
-    grey, logs = to_grey(small).astype(float), np.log(small + 10.0)
-    redness, eyes = logs[..., 0] - logs[..., 1], (grey[9:15, 7:16], grey[9:15, 24:33])
+    grey = to_grey(small).astype(float)
     inner = small[6:38:2, 8:32:2].reshape(-1, 3).astype(float)
     residuals = np.polyfit(inner.mean(axis=1), inner[:, ::2] - inner[:, 1:2], 2, full=True)[1]
     expected = [
         *(grey.mean(), grey.std(), np.mean(grey >= 250)),
         *(np.abs(grey - cv2.GaussianBlur(grey, (0, 0), sigma)).sum() for sigma in (1, 3)),
         np.abs(np.diff(crop.astype(int))).sum() / size**2,
-        *(max(eye.mean() for eye in eyes), max(eye.std() for eye in eyes)),
-        *(grey[18:24, 8:32].mean(), grey[28:37, 14:26].max(), grey[8:18, 17:23].mean()),
-        redness[28:37, 14:26].max() - redness[8:18, 17:23].mean(),
         *(np.sqrt(residuals.sum() / (2 * len(inner))), inner.mean(axis=1).std()),
     ]
     assert_allclose(measure(crop), expected, rtol=0.01)
 
 
-@pytest.mark.parametrize("sizes", [(1296, 9), (288, 64, 5), (7, 3, 2, 1)])
+@pytest.mark.parametrize("sizes", [(1296, 9), (4096, 6), (288, 64, 5), (7, 3, 2, 1)])
 def test_a_network(sizes):
     rng, layers = np.random.default_rng(0), []
     expected = values = rng.standard_normal(sizes[0], np.float32)
@@ -97,6 +93,7 @@ def test_wrong_shapes_are_refused():
     for call in (
         lambda: kernels.Network([(np.ones((4, 3), np.int8), ones, ones)]),
         lambda: kernels.Network([(np.ones((3, 4), np.int8), ones, ones)])(ones),
+        lambda: kernels.check_face(grey, None),
         lambda: kernels.describe_face(grey, ones),
         lambda: kernels.Frame(grey, kernels.Layout.RGB),
         lambda: kernels.Frame(grey, kernels.Layout.NV12),

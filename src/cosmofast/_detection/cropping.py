@@ -30,7 +30,7 @@ class Detection:
     box: Box
     place: Place | None = None  # None if the whole picture is the crop
     count: int = 1  # of the faces in the picture
-    frame_shape: tuple[int, ...] = ()
+    fault: Refusal | None = None  # what the place itself found wrong
     reduction: int = 1  # of the frame that the place lies in; the box is in the picture's own pixels
 
     def crop_to_image(self) -> Doubles:
@@ -88,12 +88,13 @@ class Cropper:
             message += f": {cause}"
         return Refusal(Reason.NOT_FOUND, message)
 
-    def cut_at(self, frame: Frame, place: Place, count: int = 1) -> Detection:
+    def cut_at(self, frame: Frame, place: Place, count: int = 1, checked: bool = True) -> Detection:
         (x, y), zoom = place.centre, frame.reduction
         # A reduced JPEG's last row and column may stand for a single pixel each.
         shape = (frame.shape[0] - 1) * zoom + 1, (frame.shape[1] - 1) * zoom + 1
         box = box_around((x + 0.5) * zoom - 0.5, (y + 0.5) * zoom - 0.5, place.width * zoom / 2, shape)
-        return Detection(place.crop(frame, self._size), box, place, count, frame.shape, zoom)
+        crop = place.crop(frame, self._size)
+        return Detection(crop, box, place, count, place.fault(frame, crop) if checked else None, zoom)
 
     def cut_whole(self, frame: Frame) -> Detection:
         return Detection(resize(frame.pixels, self._size), (0, 0, frame.shape[1], frame.shape[0]))
@@ -101,7 +102,8 @@ class Cropper:
     def cut_known(self, frame: Frame) -> Detection:
         """Cut a crop that the caller vouches for: if nothing is recognised in it, as it is framed."""
         places = self._modality.locate(frame, cropped=True) if self.recipe.aligned else ()
-        return self.cut_at(frame, places[0]) if places else self.cut_whole(frame)
+        place = next((place for place in places if not place.is_hidden), None)
+        return self.cut_at(frame, place, checked=False) if place else self.cut_whole(frame)
 
     def check(self, detection: Detection, needs_colour: bool = False) -> None:
         """Raise Refusal if the crop is too poor to judge."""
@@ -109,12 +111,15 @@ class Cropper:
         if place is None:
             check_picture(crop)
         else:
-            place.check_framing(detection.frame_shape)
+            fault = detection.fault
+            if fault and fault.reason == Reason.CUT_OFF:  # what is missing would pass for blur
+                raise Refusal(*fault.args)
             check_width(max(detection.box[2:]), noun)
             measures = measure(crop)
             check_exposure(measures.mean, measures.deviation, measures.white_share, noun)
             check_focus(measures, noun)
-            place.check(crop, measures)
+            if fault:
+                raise Refusal(*fault.args)  # a copy, as a traceback would keep the frame alive
         if needs_colour and not self.recipe.shows_colour(crop, measures):
             raise Refusal(Reason.NEEDS_COLOUR, NEEDS_COLOUR)
 

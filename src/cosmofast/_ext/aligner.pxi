@@ -13,8 +13,7 @@ cdef enum:
 
 cdef struct Face:
     double points[2 * POINTS]  # x and y of the eyes, the nose tip and the mouth's corners
-    double confidence  # log-odds, as are these
-    double eyes_covered, mouth_covered
+    double confidence  # log-odds
 
 cdef struct Limits:
     double mean_face[2 * POINTS]
@@ -22,7 +21,7 @@ cdef struct Limits:
     int cells[3]
     int repeats
     double settled, min_eye_distance, max_distortion, min_margin
-    double hopeless, min_confidence, sure_confidence, clear_confidence
+    double hopeless, faint_confidence, min_confidence, sure_confidence, clear_confidence
     bint area_filtered
 
 cdef struct Stages:
@@ -54,7 +53,7 @@ cdef void move_face(const Limits* limits, Affine m, const float* shifts, Face* f
 
 cdef Face place_face(const Limits* limits, double x, double y, double size, double angle) noexcept nogil:
     cdef Face face
-    face.confidence = face.eyes_covered = face.mouth_covered = -INFINITY
+    face.confidence = -INFINITY
     cdef double along = size * cos(angle), across = size * sin(angle)
     move_face(limits, Affine(along, -across, x, across, along, y), NULL, &face)
     return face
@@ -139,7 +138,7 @@ cdef int settle(const Stages* stages, const Image* image, int first_stage, Face*
     cdef Region region
     cdef Face before
     cdef Py_ssize_t _repeat, i
-    face.confidence = face.eyes_covered = face.mouth_covered = -INFINITY
+    face.confidence = -INFINITY
     if first_stage == COARSE:
         stage_region(limits, image, face, COARSE, &region)
         hopeful = step_face(stages, &region, COARSE, face, descriptor)
@@ -159,8 +158,6 @@ cdef int settle(const Stages* stages, const Image* image, int first_stage, Face*
     if hopeful and is_plausible(limits, image, face.points):
         evaluate(stages.networks[VERIFIER], descriptor, out)
         face.confidence = out[0]
-        if stages.networks[VERIFIER].outputs >= 3:
-            face.eyes_covered, face.mouth_covered = out[1], out[2]
     return 0
 
 
@@ -187,16 +184,13 @@ cdef int align(const Stages* stages, const Image* image, bint close, Face* face)
 
 cdef tuple as_tuple(Face* face):
     cdef const double* p = face.points
-    return (
-        (p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7], p[8], p[9]),
-        face.confidence, face.eyes_covered, face.mouth_covered,
-    )
+    return (p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7], p[8], p[9]), face.confidence
 
 
 cdef Face as_face(points) except *:
     cdef Face face
     face.points = points
-    face.confidence = face.eyes_covered = face.mouth_covered = -INFINITY
+    face.confidence = -INFINITY
     return face
 
 
@@ -211,7 +205,7 @@ cdef Limits checked_limits(Limits limits) except *:
 
 
 cdef class Cascade:
-    """The coarse, middle and fine stages, and the verifier. Faces are (points, confidence, two covers)."""
+    """The coarse, middle and fine stages, and the verifier. Faces are (points, confidence)."""
 
     cdef Stages stages
     cdef tuple networks

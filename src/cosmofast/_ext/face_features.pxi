@@ -176,12 +176,10 @@ cdef float* write_edges(
 cdef float* write_face_edges(const float* half, float gain, float* out) noexcept nogil:
     cdef float[PATCH * PATCH_STRIDE] patch
     cdef float[MAX_DESCRIPTOR + WIDEST] edges
-    cdef float* line
     cdef Py_ssize_t row
-    for row in range(PATCH):
-        line = &patch[row * PATCH_STRIDE]
-        memcpy(line + 1, half + min(max(row - 1, 0), HALF - 1) * HALF, HALF * sizeof(float))
-        line[0], line[HALF + 1] = line[1], line[HALF]
+    for row in range(HALF):
+        memcpy(&patch[(row + 1) * PATCH_STRIDE + 1], half + row * HALF, HALF * sizeof(float))
+    repeat_rim(patch)
     root_directions(patch, PATCH_STRIDE, edges)
     return write_edges(edges, edges, 2, 6, gain, out)
 

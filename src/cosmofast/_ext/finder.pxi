@@ -26,7 +26,8 @@ cdef struct Search:
 cdef struct Found:
     Proposal proposals[MAX_PROPOSALS]
     Face faces[MAX_FACES]
-    Py_ssize_t proposal_count, face_count
+    Face faint[MAX_FACES]  # what the verifier doubts, but does not rule out
+    Py_ssize_t proposal_count, face_count, faint_count
 
 
 cdef inline vfloat sieve_windows(const float* weights, const Level* level, const float* cells) noexcept nogil:
@@ -101,10 +102,14 @@ cdef Py_ssize_t face_around(const Found* found, double x, double y, double size)
     return -1
 
 
-cdef void keep_face(Found* found, const Face* face) noexcept nogil:
+cdef void keep_face(Found* found, const Face* face, double sure, double faint) noexcept nogil:
     cdef Affine m = face_to_image(face.points)
     cdef Py_ssize_t twin = face_around(found, m.x0, m.y0, face_size(m))
-    if twin < 0 and found.face_count < MAX_FACES:
+    if not face.confidence >= sure:
+        if face.confidence >= faint and found.faint_count < MAX_FACES:
+            found.faint[found.faint_count] = face[0]
+            found.faint_count += 1
+    elif twin < 0 and found.face_count < MAX_FACES:
         found.faces[found.face_count] = face[0]
         found.face_count += 1
     elif twin >= 0 and face.confidence > found.faces[twin].confidence:
@@ -134,8 +139,7 @@ cdef int try_proposals(
             face = place_face(&stages.limits, each.x, each.y, each.size, each.angle + turns * M_PI_2)
             align(stages, image, False, &face)
             k = found.face_count
-            if face.confidence >= stages.limits.sure_confidence:
-                keep_face(found, &face)
+            keep_face(found, &face, stages.limits.sure_confidence, stages.limits.faint_confidence)
             if found.face_count == k:
                 found.proposals[failed], failed = each, failed + 1
                 if failed >= search.failures + k:
@@ -163,7 +167,7 @@ cdef class Finder:
         )
 
     def find(self, Frame frame not None, list known not None, double reduction, int levels, int turns):
-        """The faces near the `known` landmarks, and those in so many levels from this `reduction` on."""
+        """Faces, and faint ones: near the `known` landmarks, and in so many levels from `reduction` on."""
         if not (reduction >= 0.25 and 0 <= turns < 4):
             raise ValueError("the reduction must be at least a quarter, and the turns from 0 to 3")
         cdef const Stages* stages = &self.cascade.stages
@@ -174,7 +178,7 @@ cdef class Finder:
         cdef bint more
         if found == NULL:
             raise MemoryError
-        found.proposal_count, found.face_count, pyramid.memory = 0, 0, NULL
+        found.proposal_count, found.face_count, found.faint_count, pyramid.memory = 0, 0, 0, NULL
         try:
             for i in range(count):
                 found.faces[i] = as_face(known[i])
@@ -183,8 +187,7 @@ cdef class Finder:
                 for i in range(count):
                     face = found.faces[i]
                     align(stages, &frame.image, True, &face)
-                    if face.confidence >= stages.limits.min_confidence:
-                        keep_face(found, &face)
+                    keep_face(found, &face, stages.limits.min_confidence, stages.limits.faint_confidence)
                 more = start_pyramid(&frame.image, reduction, turns, &pyramid)
                 while more and levels > 0:
                     find_cells(&pyramid.level)
@@ -193,7 +196,10 @@ cdef class Finder:
                     more = shrink(&pyramid, reduction)
                 try_proposals(&self.search, stages, &frame.image, turns, found)
                 queue_for_python()
-            return [as_tuple(&found.faces[i]) for i in range(found.face_count)]
+            return (
+                [as_tuple(&found.faces[i]) for i in range(found.face_count)],
+                [as_tuple(&found.faint[i]) for i in range(found.faint_count)],
+            )
         finally:
             free(pyramid.memory)
             free(found)

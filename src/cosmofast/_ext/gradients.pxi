@@ -4,7 +4,7 @@
 # last one's rounding.
 
 from libc.math cimport sqrtf
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from .simd cimport LANES, floats, greater, magnitude, vfloat
 
@@ -29,6 +29,17 @@ cdef inline void split_gradient(vfloat dx, vfloat dy, vfloat* out) noexcept nogi
     for k in range(4):
         out[2 * k] = greater(along[k] - magnitude(along[k ^ 1]), floats(0))
         out[2 * k + 1] = greater(-along[k] - magnitude(along[k ^ 1]), floats(0))
+
+
+cdef void repeat_rim(float* patch) noexcept nogil:
+    """Fill the rim of a patch whose rows lie PATCH_STRIDE apart."""
+    cdef float* line
+    cdef Py_ssize_t row
+    for row in range(1, SIDE + 1):
+        line = patch + row * PATCH_STRIDE
+        line[0], line[SIDE + 1] = line[1], line[SIDE]
+    memcpy(patch, patch + PATCH_STRIDE, PATCH * sizeof(float))
+    memcpy(patch + (SIDE + 1) * PATCH_STRIDE, patch + SIDE * PATCH_STRIDE, PATCH * sizeof(float))
 
 
 cdef void pool(const float* patch, Py_ssize_t stride, Py_ssize_t cells, float* out) noexcept nogil:

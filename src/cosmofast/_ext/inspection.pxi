@@ -1,7 +1,7 @@
 # What the checks of a crop's quality rest on, all read from a 40 x 40 thumbnail.
 # Thumbnails are kept transposed, as (x, y), since that is how two passes down the rows leave them.
 
-from libc.math cimport log, sqrt
+from libc.math cimport sqrt
 from libc.stdint cimport int32_t, uint8_t
 from libc.stdlib cimport abs as int_abs, calloc, free
 from libc.string cimport memcpy, memset
@@ -18,9 +18,7 @@ cdef struct Patch:
     Py_ssize_t top, bottom, left, right
 
 cdef struct Spread:
-    double mean, deviation, most
-
-cdef float[256] LOG_LEVELS = [log(level + 10) for level in range(256)]
+    double mean, deviation
 
 
 cdef class Filter:
@@ -92,32 +90,18 @@ cdef double contrast_above(const float* grey, const float* transposed, Filter bl
 
 cdef Spread spread_over(const float* values, Py_ssize_t stride, Patch patch) noexcept nogil:
     """Of at most 48 columns. Summing them apart keeps the loop in vectors."""
-    cdef double[THUMB_STRIDE] sums, squares, peaks
-    cdef double total = 0, square = 0, most = -1e30, value
+    cdef double[THUMB_STRIDE] sums, squares
+    cdef double total = 0, square = 0, value
     cdef Py_ssize_t width = patch.right - patch.left, area = width * (patch.bottom - patch.top), row, i
     for i in range(width):
-        sums[i], squares[i], peaks[i] = 0, 0, most
+        sums[i] = squares[i] = 0
     for row in range(patch.top, patch.bottom):
         for i in range(width):
             value = values[row * stride + patch.left + i]
-            sums[i], squares[i], peaks[i] = sums[i] + value, squares[i] + value * value, max(peaks[i], value)
+            sums[i], squares[i] = sums[i] + value, squares[i] + value * value
     for i in range(width):
-        total, square, most = total + sums[i], square + squares[i], max(most, peaks[i])
-    return Spread(total / area, sqrt(max(square / area - total * total / area / area, 0)), most)
-
-
-cdef inline Spread spread_in(const float* thumbnail, Patch patch) noexcept nogil:
-    return spread_over(thumbnail, THUMB_STRIDE, Patch(patch.left, patch.right, patch.top, patch.bottom))
-
-
-cdef Spread redness_in(const float* thumbnail, Patch patch) noexcept nogil:
-    cdef float[THUMB_AREA] redness
-    cdef Py_ssize_t x, y, at
-    for x in range(patch.left, patch.right):
-        for y in range(patch.top, patch.bottom):
-            at = x * THUMB_STRIDE + y
-            redness[at] = LOG_LEVELS[<int>thumbnail[at]] - LOG_LEVELS[<int>thumbnail[THUMB_AREA + at]]
-    return spread_in(redness, patch)
+        total, square = total + sums[i], square + squares[i]
+    return Spread(total / area, sqrt(max(square / area - total * total / area / area, 0)))
 
 
 cdef (double, double) own_colour(const float* thumbnail, Patch patch) noexcept nogil:
@@ -176,10 +160,8 @@ def inspect_crop(
         raise ValueError("the blurs do not fit the thumbnail")
     cdef float[3 * THUMB_AREA] small
     cdef float[THUMB_AREA] grey, upright
-    cdef Patch bridge = Patch(8, 18, 17, 23), mouth = Patch(28, 37, 14, 26)
-    cdef Spread whole, left, right
-    cdef double detail, outline, cheeks, mouth_light, bridge_light
-    cdef double spread = 0, redness = 0, own = 0, light = 0
+    cdef Spread whole
+    cdef double detail, outline, spread = 0, own = 0, light = 0
     cdef int32_t white = 0
     with nogil:
         leave_python()
@@ -188,21 +170,13 @@ def inspect_crop(
             for i in range(THUMB_AREA):
                 grey[i] = grey_of(<int>small[i], <int>small[THUMB_AREA + i], <int>small[2 * THUMB_AREA + i])
             spread = colour_spread(&crop[0, 0, 0], size)
-            redness = redness_in(small, mouth).most - redness_in(small, bridge).mean
             own, light = own_colour(small, Patch(6, 38, 8, 32))
         else:
             memcpy(grey, small, sizeof(grey))
         for i in range(THUMB_AREA):
             white += grey[i] >= WHITE
         transpose(grey, THUMB_STRIDE, THUMB_STRIDE, upright)
-        whole = spread_in(grey, Patch(0, THUMB, 0, THUMB))
+        whole = spread_over(grey, THUMB_STRIDE, Patch(0, THUMB, 0, THUMB))
         detail, outline = contrast_above(grey, upright, fine), contrast_above(grey, upright, coarse)
-        left, right = spread_in(grey, Patch(9, 15, 7, 16)), spread_in(grey, Patch(9, 15, 24, 33))
-        cheeks = spread_in(grey, Patch(18, 24, 8, 32)).mean
-        mouth_light, bridge_light = spread_in(grey, mouth).most, spread_in(grey, bridge).mean
         queue_for_python()
-    return (
-        whole.mean, whole.deviation, white / <double>(THUMB * THUMB), detail, outline, spread,
-        max(left.mean, right.mean), max(left.deviation, right.deviation), cheeks, mouth_light, bridge_light,
-        redness, own, light,
-    )
+    return whole.mean, whole.deviation, white / <double>(THUMB * THUMB), detail, outline, spread, own, light

@@ -5,8 +5,8 @@ from libc.string cimport memcpy
 
 cdef enum:
     MAX_LAYERS = 4
-    MAX_INPUTS = 2048
-    LEVELS = 8191  # MAX_INPUTS products of this and an int8 weight still fit in 32 bits
+    MAX_INPUTS = 4096
+    LEVELS = 8191  # half of MAX_INPUTS products of this and an int8 weight still fit in 32 bits
 
 cdef struct Layer:
     const int8_t* weights  # (units, inputs)
@@ -53,7 +53,7 @@ cdef class Network:
 
 
 cdef inline void dense(const Layer* layer, const float* values, float floor, float* out) noexcept nogil:
-    """The values are rounded to 14 bits, so that the sums run on paired 16-bit multiply-adds."""
+    """The values are rounded to 13 or 14 bits, so that the sums run on paired 16-bit multiply-adds."""
     cdef int16_t[MAX_INPUTS] levels
     cdef int32_t bits, peak_bits = 0, a, b, c, d
     cdef Py_ssize_t count = layer.inputs, i, unit = 0
@@ -63,7 +63,7 @@ cdef inline void dense(const Layer* layer, const float* values, float floor, flo
         memcpy(&bits, values + i, 4)
         peak_bits = max(peak_bits, bits & 0x7FFFFFFF)
     memcpy(&peak, &peak_bits, 4)
-    gain = LEVELS / max(peak, <float>1e-6)
+    gain = (LEVELS if 2 * count <= MAX_INPUTS else LEVELS // 2) / max(peak, <float>1e-6)
     for i in range(count):
         levels[i] = <int16_t><int32_t>(values[i] * gain)
     while unit + 4 <= layer.units:

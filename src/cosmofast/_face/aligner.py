@@ -8,17 +8,15 @@ then says whether that point is a face. `training/train_aligner.py` fits them.
 import functools
 import math
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple
-
-import numpy as np
 
 from .._ext.build import kernels
 from .._imaging.frames import Frame
+from .._kernels.networks import read_network, read_weights
 from .._types import Array, Pixels
-from .geometry import MEAN_FACE, Landmarks, place_face
+from .geometry import MEAN_FACE, Landmarks, face_to_image, place_face
 
-WEIGHTS_FOLDER = Path(__file__).parent.parent / "data"
+LONG = 1.12  # from the eyes to the mouth, in eye distances
 STAGES = ("coarse", "middle", "fine")
 
 
@@ -30,6 +28,7 @@ class Limits(NamedTuple):
     clear_confidence: float  # below this the landmarks may be on a face but in the wrong place
     min_margin: float  # of the landmarks, inside the picture
     area_filtered: bool  # whether it reads every pixel of a large face, or samples some
+    faint_confidence: float = -8.0  # above this, it may yet be a face that is covered or turned away
     hopeless: float = -1.5  # at which an early stage gives a guess up
     spans: tuple[float, ...] = (3.4, 2.4, 2.0)  # of what each stage looks at
     cells: tuple[int, ...] = (8, 8, 12)  # histograms across that
@@ -42,35 +41,13 @@ class Limits(NamedTuple):
 
 class AlignedFace(NamedTuple):
     landmarks: Landmarks
-    confidence: float  # log-odds, as are these; minus infinity where the aligner has no opinion
-    eyes_covered: float
-    mouth_covered: float
-
-
-def read_network(arrays: Mapping[str, Array], name: str) -> kernels.Network:
-    """A perceptron, stored as int8 weights with one scale for each unit."""
-    depth = sum(key.startswith(f"{name}.") for key in arrays) // 3
-    return kernels.Network(
-        [
-            (
-                np.ascontiguousarray(arrays[f"{layer}.weights"].T),
-                arrays[f"{layer}.scales"],
-                arrays[f"{layer}.biases"],
-            )
-            for layer in (f"{name}.{index}" for index in range(depth))
-        ]
-    )
+    confidence: float  # log-odds; minus infinity where the aligner has no opinion
 
 
 def make_cascade(arrays: Mapping[str, Array], limits: Limits) -> kernels.Cascade:
     return kernels.Cascade(
         tuple(read_network(arrays, name) for name in (*STAGES, "verifier")), limits._asdict()
     )
-
-
-def read_weights(name: str) -> dict[str, Array]:
-    with np.load(WEIGHTS_FOLDER / f"{name}.npz", allow_pickle=False) as arrays:
-        return dict(arrays)
 
 
 class Aligner(NamedTuple):
@@ -89,6 +66,17 @@ class Aligner(NamedTuple):
         side = min(height, width)
         size = 0.42 * min(math.sqrt(height * width), 1.2 * side)
         return self.align(frame, place_face((width - 1) / 2, (height - 1) / 2 + 0.04 * side, size))
+
+    def reconsider(self, frame: Frame, face: AlignedFace) -> AlignedFace:
+        """The crease below a wide smile can pass for the mouth, so try a long, unsure face from its eyes."""
+        a, b, x, c, d, y = face_to_image(face.landmarks)
+        if face.confidence > 2 * self.limits.clear_confidence or math.hypot(b, d) < LONG * math.hypot(a, c):
+            return face
+        x, y = x - (b + c) / 2, y - (d - a) / 2
+        points = zip(MEAN_FACE[::2], MEAN_FACE[1::2], strict=True)
+        guess = tuple(each for u, v in points for each in (x + a * u - c * v, y + c * u + a * v))
+        other = self.align(frame, guess, close=True)
+        return other if other.confidence > face.confidence + 2 else face
 
     def sees_face(self, pixels: Pixels, x: float, y: float, eye_distance: float) -> bool:
         """Say whether an upright face of about this size is centred near (x, y)."""

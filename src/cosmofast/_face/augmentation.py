@@ -19,7 +19,11 @@ def augment(crop: Pixels, rng: Generator) -> Pixels:
     for change, chance in _OF_THE_SCENE:
         if rng.random() < chance:
             face = change(face, rng)
-    crop = _to_pixels(face).reshape(crop.shape)
+    return photograph(_to_pixels(face).reshape(crop.shape), rng)
+
+
+def photograph(crop: Pixels, rng: Generator) -> Pixels:
+    """Change only what a camera does."""
     for step, chance in _OF_THE_CAMERA:
         if rng.random() < chance:
             crop = step(crop, rng)

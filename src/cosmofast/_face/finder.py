@@ -11,8 +11,9 @@ from typing import NamedTuple, Protocol
 
 from .._ext.build import kernels
 from .._imaging.frames import Frame
+from .._kernels.networks import read_network, read_weights
 from .._types import Array
-from .aligner import ALIGNER_2, AlignedFace, load_cascade, read_network, read_weights
+from .aligner import ALIGNER_2, AlignedFace, load_cascade
 from .geometry import BOX_SPAN, Landmarks
 
 EYE_DISTANCE = 10.0  # of a level's middling face, in its pixels. Levels lie half an octave apart.
@@ -28,21 +29,28 @@ class Search(NamedTuple):
     turns: int = 0
 
 
+class Found(NamedTuple):
+    """Each list is in any order."""
+
+    faces: list[AlignedFace]
+    faint: list[AlignedFace]  # guesses that the verifier doubts, but does not rule out
+
+
 class FaceFinder(Protocol):
     """It serves any number of threads, pickles, and keeps working after `fork`."""
 
-    def find(self, frame: Frame, search: Search, known: Sequence[Landmarks] = ()) -> list[AlignedFace]:
-        """In any order, with the `known` faces of the previous frame that are still there."""
+    def find(self, frame: Frame, search: Search, known: Sequence[Landmarks] = ()) -> Found:
+        """With the `known` faces of the previous frame that are still there."""
 
 
 class EdgeFinder:
     """Two small networks over a pyramid of edge histograms. `training/train_finder.py` fits them."""
 
-    def find(self, frame: Frame, search: Search, known: Sequence[Landmarks] = ()) -> list[AlignedFace]:
+    def find(self, frame: Frame, search: Search, known: Sequence[Landmarks] = ()) -> Found:
         least = max(search.least, LEAST_WIDTH / 2)
         levels = math.ceil(2 * math.log2(min(search.most, 2 * max(frame.shape)) / least))
         found = _bundled().find(frame.native, list(known), least / LEAST_WIDTH, levels, search.turns)
-        return list(map(AlignedFace._make, found))
+        return Found(*(list(map(AlignedFace._make, faces)) for faces in found))
 
 
 def make_finder(arrays: Mapping[str, Array], cascade: kernels.Cascade) -> kernels.Finder:

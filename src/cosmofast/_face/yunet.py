@@ -12,7 +12,7 @@ import numpy as np
 from .._imaging.frames import Frame
 from .._types import Array, FilePath, Pixels
 from .aligner import ALIGNER_2, AlignedFace
-from .finder import Search
+from .finder import Found, Search
 from .geometry import Landmarks, face_size, face_to_image
 
 MIN_SCORE = 0.5
@@ -55,7 +55,7 @@ class YuNetFinder:
     def __getstate__(self) -> dict[str, object]:
         return {**self.__dict__, "_idle": []}
 
-    def find(self, frame: Frame, search: Search, known: Sequence[Landmarks] = ()) -> list[AlignedFace]:
+    def find(self, frame: Frame, search: Search, known: Sequence[Landmarks] = ()) -> Found:
         (height, width), small = frame.shape, frame.pixels
         reduction = max(search.least / LEAST_WIDTH, math.sqrt(height * width / MAX_PIXELS), 1)
         size = max(round(width / reduction), 1), max(round(height / reduction), 1)
@@ -66,7 +66,7 @@ class YuNetFinder:
             proposals = np.stack([size[turn % 2] - 1 - proposals[..., 1], proposals[..., 0]], axis=-1)
         guesses = (proposals * np.divide((width, height), size)).reshape(-1, 10).tolist()
 
-        limits, faces = ALIGNER_2.limits, list[AlignedFace]()
+        limits, faces, faint = ALIGNER_2.limits, list[AlignedFace](), list[AlignedFace]()
         for index, guess in enumerate([*known, *map(tuple, guesses)]):
             is_known = index < len(known)
             if not _is_among(faces, guess):
@@ -74,7 +74,9 @@ class YuNetFinder:
                 needed = limits.min_confidence if is_known else limits.sure_confidence
                 if face.confidence >= needed and not _is_among(faces, face.landmarks):
                     faces.append(face)
-        return faces
+                elif face.confidence >= limits.faint_confidence:
+                    faint.append(face)
+        return Found(faces, faint)
 
     def _propose(self, small: Pixels) -> Array:
         """(faces, 5, 2)"""
@@ -98,7 +100,8 @@ class YuNetFinder:
         return points[np.isfinite(points).all(axis=1)].reshape(-1, 5, 2)
 
 
-def _is_among(faces: list[AlignedFace], landmarks: Landmarks) -> bool:
+def _is_among(faces: Sequence[AlignedFace], landmarks: Landmarks) -> bool:
+    """Whether it is one of the faces, or a part of one."""
     own = face_to_image(landmarks)
     return any(
         max(math.dist(own[2::3], other[2::3]), face_size(own) / 1.6) < face_size(other)

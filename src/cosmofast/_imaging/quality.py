@@ -31,12 +31,6 @@ class Measures(NamedTuple):
     outline: float  # the same for three
     colour_spread: float  # the mean of |R - G| + |B - G|
     # These mean something only in an aligned face.
-    eye_light: float  # of the lighter eye
-    eye_contrast: float
-    cheek_light: float
-    mouth_light: float  # its lightest spot
-    nose_light: float
-    lip_redness: float  # the mouth's reddest spot over the nose, in log(R / G)
     own_colour: float  # what the colours vary by, beyond what the brightness explains
     face_contrast: float
 

@@ -62,7 +62,7 @@ class Iris:
 
 
 class IrisPlace:
-    is_doubtful = False
+    is_doubtful = is_hidden = False
 
     def __init__(self, eye: Eye) -> None:
         x, y, radius = map(float, eye.iris)
@@ -74,10 +74,8 @@ class IrisPlace:
     def crop_to_image(self, size: int) -> Affine:
         return geometry.crop_to_image(self.circles, size)
 
-    def check_framing(self, image_shape: tuple[int, ...]) -> None:
-        """Its features are pooled by rank, so part of it may be missing."""
-
-    def check(self, crop: Pixels, measures: Measures) -> None:
+    def fault(self, frame: Frame, crop: Pixels) -> Refusal | None:
         # A lens's print fades long before the eye as a whole looks blurred.
         if quality.pupil_blur(to_grey(crop)) > quality.MAX_BLUR:
-            raise Refusal(Reason.BLURRED, "the iris is too blurred")
+            return Refusal(Reason.BLURRED, "the iris is too blurred")
+        return None

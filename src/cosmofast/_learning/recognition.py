@@ -30,6 +30,7 @@ def recognise(
     candidates.sort(key=lambda modality: not any(modality.cosmetics.search(str(each)) for each in labels))
     for modality in candidates:
         searcher = modality.with_yunet(yunet)
-        if 2 * sum(bool(searcher.locate(picture, cropped)) for picture in pictures) > len(pictures):
+        found = (searcher.locate(picture, cropped) for picture in pictures)
+        if 2 * sum(any(not place.is_hidden for place in places) for places in found) > len(pictures):
             return modality, True
     return candidates[0], False
