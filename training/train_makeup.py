@@ -1,133 +1,170 @@
-"""Fit the bundled model, src/cosmofast/data/makeup.npz, in under a minute.
+"""Fit the bundled model, src/cosmofast/data/makeup.npz, in about five minutes on two cores.
 
-    python -m training.train_makeup DATA/ymu DATA/fam DATA/mt
+    python -m training.train_makeup DATA
 
-Each set is a CSV that lists face crops, or a folder of them. Every random choice is seeded.
+DATA holds ymu, fam, mt, celeba and fairface, each with a labels.csv, after `training.embed_faces`. Every
+random choice is seeded.
 """
 
 import argparse
 import dataclasses
-import functools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.random import Generator
-from numpy.typing import NDArray
+import torch
+from sklearn.linear_model import LogisticRegression
+from torch import nn
 
-from cosmofast._face.drawing import MOUTH_Y, ovals
-from cosmofast._learning.crops import CropSet, cut_samples
-from cosmofast._learning.joint import fit_joint
-from cosmofast._learning.learner import Learner
-from cosmofast._learning.train import train_model
-from cosmofast._models.joint import JOINT
-from cosmofast._models.modalities import MODALITIES
+from cosmofast._face.features import CROP_SIZE, describe
+from cosmofast._imaging.colour import black_crop
+from cosmofast._models.joint import JOINT, JointHead
 from cosmofast._models.model import Model
 from cosmofast._models.model_file import BUNDLED, save_model
-from cosmofast._support.progress import Progress, bar
-from cosmofast._types import Pixels
-from cosmofast.datasets import load_samples
+from cosmofast._support.progress import bar
+from cosmofast._types import Doubles
+from training import perceptrons
+from training.makeup_rows import PAINT, PAINTED, REGIONS, STRIPPED, TRANSPLANTED, Rows, make_rows
+from training.makeup_sets import FOLDS, RECIPE, Face, read_faces
 
-RECIPE = JOINT.recipe(MODALITIES["face"])
-SET_WEIGHTS = {"ymu": 1.0, "fam": 0.6, "mt": 0.8}  # by how far each set's labels can be trusted
-# The sets have few faces with lipstick alone, so some bare faces are given it.
-PAINTED_SHARE = 0.05  # of the makeup class's weight
-PAINT_EVERY = 3
-FAM_MEN = Path(__file__).with_name("fam_men.txt")
-
-_MOUTH, _AROUND_MOUTH = ovals(0, MOUTH_Y, 24, 12, 4), np.s_[60:92, 20:76]
-_NOT_LIPS = ovals(0, MOUTH_Y, 22, 10)[_AROUND_MOUTH][..., 0] == 0
-
-
-class Face(NamedTuple):
-    crop: Pixels
-    path: str
-    makeup: bool
-    source: str  # the set's name
-    person: int  # no two sets share a number
-    man: bool  # known only in FAM
-
-
-def add_set_arguments(parser: argparse.ArgumentParser) -> None:
-    for name in SET_WEIGHTS:
-        parser.add_argument(name, type=Path, help=f"the {name.upper()} set")
+LICENCE = (
+    "For evaluation and non-commercial research only: it was trained on research sets that were not "
+    "licensed to the cosmofast project. See its model card."
+)
+# Each stratum's share of the training, whatever its size.
+WEIGHTS = {
+    **{"ymu makeup": 14, "ymu bare": 17, "mt makeup": 13, "mt bare": 17},
+    **{"fam makeup": 2, "fam bare": 2, "fam man": 1, "celeba makeup": 22, "celeba bare": 15, "celeba man": 2},
+    **{"fairface woman": 8, "fairface man": 11, "fairface child": 14},
+    **{PAINTED: 22, TRANSPLANTED: 5, STRIPPED: 0.5},
+}
+UNITS = (48, 24, 56)  # that see the eyes, the lips and the whole face
+EYES_ABOVE, LIPS_BELOW = 44, 62  # rows of the crop
+STEPS, DECAY, DROPOUT = 2000, 0.7, 0.3
+REGIONS_WEIGHT = 0.1  # of each of their two losses
+THRESHOLD = 0.5  # log-odds; chosen so that about 8% of CelebA's makeup passes
 
 
-def read_sets(arguments: argparse.Namespace) -> dict[str, CropSet]:
-    sets = {}
-    for name in SET_WEIGHTS:
-        path = getattr(arguments, name)
-        samples = load_samples(path / "labels.csv" if (path / "labels.csv").is_file() else path)
-        sets[name] = cut_samples(samples, RECIPE, cropped=True, planes=3, progress=bar)
-    return sets
-
-
-def list_faces(sets: dict[str, CropSet]) -> list[Face]:
-    men = set(FAM_MEN.read_text("utf-8").split("\n", 1)[1].split())
-    return [
-        Face(
-            crop,
-            sample.path,
-            sample.label == "makeup",
-            name,
-            person * len(sets) + number,
-            name == "fam" and sample.subject in men,
-        )
-        for number, (name, data) in enumerate(sets.items())
-        for crop, sample, person in zip(data.crops, data.samples, data.people.tolist(), strict=True)
+def labels_of(faces: Sequence[Face], left_out: int | None) -> Doubles:
+    """The chance of makeup in each face. FairFace's women are model-labelled, by a probe of CelebA's."""
+    labels = np.array([face.kind == "makeup" for face in faces], float)
+    known = [
+        index
+        for index, face in enumerate(faces)
+        if face.stratum in ("celeba makeup", "celeba bare") and face.fold != left_out
     ]
+    women = [index for index, face in enumerate(faces) if face.kind == "woman"]
+    probe = LogisticRegression(C=10, class_weight="balanced", max_iter=500)
+    probe.fit([faces[index].embedding for index in known], labels[known])
+    labels[women] = probe.predict_proba([faces[index].embedding for index in women])[:, 1]
+    return labels
 
 
-def paint_lips(crop: Pixels, rng: Generator) -> Pixels:
-    """Give whatever is redder than the skin around the mouth a shade between scarlet and plum."""
-    logs = np.log(crop.astype(np.float32) + 12)
-    redness = cv2.GaussianBlur(logs[..., 0] - logs[..., 1], (0, 0), 0.8)
-    redness -= np.median(redness[_AROUND_MOUTH][_NOT_LIPS])
-    of_lips = max(np.percentile(redness[68:82, 34:62], 80), 0.03)
-    lips = np.clip(2 * redness / of_lips - 0.6, 0, 1)[..., None] * _MOUTH
-    absorbed = rng.uniform(0.5, 1.2) * np.array(
-        [rng.uniform(-0.05, 0.5) * rng.random(), 1, rng.uniform(0.45, 0.95)]
+def targets_of(rows: Rows, labels: Doubles) -> Doubles:
+    """(rows, 3): makeup in the eyes, the lips and anywhere; NaN where it is not known."""
+    given, own = np.where(rows.donors == PAINT, 1, labels[rows.donors]), labels[rows.hosts]
+    is_whole, is_painted = rows.donors[:, 0] == rows.donors[:, 1], rows.donors == PAINT
+    # A made-up face need not be made up in each region, and an unlabelled one is a host only if it is bare.
+    regions = np.where(is_painted | (given < 0.2), given.round(), np.nan)
+    anywhere = np.where(is_whole, given[:, 0], np.where(given.max(axis=1) < 0.2, 0, np.nan))
+    anywhere[is_painted.any(axis=1)] = 1
+    anywhere[(rows.strata == TRANSPLANTED) & (own > 0.2) & (anywhere < 0.5)] = np.nan
+    return np.c_[regions, anywhere]
+
+
+def sights() -> torch.Tensor:
+    """(units, features): whether each unit sees each feature."""
+    heights = np.concatenate(
+        [
+            np.repeat(np.linspace(*view.bounds[1::2], 2 * len(view.values) + 1)[1::2], view.values[0].size)
+            for view in describe(black_crop(CROP_SIZE, 3))
+        ]
     )
-    return cv2.convertScaleAbs(crop * np.exp(-absorbed * lips))
+    return torch.tensor(np.repeat([heights < EYES_ABOVE, heights > LIPS_BELOW, heights > 0], UNITS, axis=0))
 
 
-def importance(faces: Sequence[Face]) -> NDArray[np.float64]:
-    """Within each class, the sets share a weight of 1 whatever their sizes."""
-    strata = [f"{face.source} {face.makeup}" for face in faces]
-    _, stratum, sizes = np.unique(strata, return_inverse=True, return_counts=True)
-    total = sum(SET_WEIGHTS[name] for name in sorted({face.source for face in faces}))
-    return np.array([SET_WEIGHTS[face.source] for face in faces]) / total / sizes[stratum]
-
-
-def train(faces: Sequence[Face], progress: Progress = bar) -> Model:
-    # FAM's men show no visible makeup in either photo, so their "makeup" photos would teach only noise.
-    real = [face for face in faces if not (face.man and face.makeup)]
-    rng = np.random.default_rng(0)
-    bare = [face for face in real if not face.makeup][::PAINT_EVERY]
-    painted = [face._replace(crop=paint_lips(face.crop, rng), makeup=True) for face in bare]
-    weights = np.append(importance(real), importance(painted) * PAINTED_SHARE / (1 - PAINTED_SHARE))
-    everyone = real + painted
-    return train_model(
-        [face.crop for face in everyone],
-        ["makeup" if face.makeup else "no_makeup" for face in everyone],
-        [face.person for face in everyone],
-        Learner(JOINT, functools.partial(fit_joint, importance=weights)),
-        RECIPE,
-        progress=progress,
+def loss(outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    """The regions must also suffice by themselves, so that they name what the whole was flagged for."""
+    sums = torch.stack([outputs[:, :2].logsumexp(dim=1), outputs.logsumexp(dim=1)], dim=1)
+    return (
+        perceptrons.logistic_loss(sums[:, 1:], targets[:, 2:])
+        + REGIONS_WEIGHT * perceptrons.logistic_loss(sums[:, :1], targets[:, 2:])
+        + REGIONS_WEIGHT * perceptrons.logistic_loss(outputs[:, :2], targets[:, :2])
     )
+
+
+def fit_network(inputs: torch.Tensor, targets: Doubles, chances: Doubles) -> nn.Sequential:
+    torch.manual_seed(0)
+    wanted, seen = torch.tensor(targets).float(), sights()
+    hidden, output = nn.Linear(*seen.shape[::-1]), nn.Linear(len(seen), len(UNITS))
+    masks = {hidden: seen, output: torch.tensor(np.repeat(np.eye(len(UNITS)), UNITS, axis=1)).float()}
+    masks[output][-1] = 1
+    network = nn.Sequential(hidden, nn.ReLU(), output)
+    drawn = np.random.default_rng(0).choice(
+        len(chances), (STEPS, perceptrons.BATCH), p=chances / chances.sum()
+    )
+    batches = iter(torch.from_numpy(drawn))
+
+    def step_loss() -> torch.Tensor:
+        batch, weights = next(batches), (hidden.weight * masks[hidden]).to(inputs.dtype)
+        sums = nn.functional.linear(inputs.index_select(0, batch), weights).float()
+        units = nn.functional.dropout((sums + hidden.bias).relu(), DROPOUT)
+        return loss(nn.functional.linear(units, output.weight * masks[output], output.bias), wanted[batch])
+
+    perceptrons.optimise(network, step_loss, STEPS, DECAY)
+    for layer, mask in masks.items():
+        layer.weight *= mask
+    output.bias -= THRESHOLD
+    return network
+
+
+def train(faces: Sequence[Face], rows: Rows, left_out: int | str | None = None) -> Model:
+    """Without the people of one fold, or without one set."""
+    is_used = np.array([left_out not in (face.fold, face.source) for face in faces] + [True])  # and PAINT
+    used = is_used[rows.hosts] & is_used[rows.donors].all(axis=1)
+    strata, stratum = np.unique(rows.strata, return_inverse=True)
+    shares = np.array([WEIGHTS.get(name, 0) for name in strata]) / np.bincount(stratum, used).clip(1)
+    some = rows.features[used][::10].astype(np.float32)
+    centre, spreads = some.mean(axis=0), some.std(axis=0)
+    scales = 0.3 / (spreads + 0.2 * spreads.mean())
+    inputs = torch.empty(rows.features.shape, dtype=torch.bfloat16)  # halves the time
+    for part, features in zip(inputs.split(500), torch.from_numpy(rows.features).split(500), strict=True):
+        part.copy_((features - torch.from_numpy(centre)) * torch.from_numpy(scales))
+    network = fit_network(inputs, targets_of(rows, labels_of(faces, left_out)), shares[stratum] * used)
+    arrays = {
+        "centre": centre,
+        "weights": np.zeros((2, len(centre)), np.float32),
+        "biases": np.zeros(2, np.float32),
+        "gains": np.array([0.5, -0.5], np.float32),
+        "regions": np.array(REGIONS),
+        "scales": scales,
+        **perceptrons.quantised("network", network, np.zeros(len(centre))),
+    }
+    head, labels = JointHead(arrays, RECIPE.modality, 3, 2), np.array(["makeup", "no_makeup"])
+    return Model(JOINT, RECIPE, head, labels, 1, True, 3, 1.0, np.empty(0), licence=LICENCE)
+
+
+def clean_scores(faces: Sequence[Face], models: Sequence[Model]) -> Doubles:
+    """Of the bare women and as many men and children, each by the model that left their fold out."""
+    women = [face for face in faces if face.kind == "bare"]
+    others = [face for face in faces if face.kind in ("man", "child")]
+    clean = women + others[:: len(others) // len(women)]
+    return np.array([models[face.fold].decide(models[face.fold].outputs(face.crop))[1] for face in clean])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    add_set_arguments(parser)
+    parser.add_argument("data", type=Path)
     parser.add_argument("-o", "--output", type=Path, default=BUNDLED["makeup"])
     arguments = parser.parse_args()
-    sets = read_sets(arguments)
+    cv2.setNumThreads(1)
+    faces = read_faces(arguments.data)
+    rows = make_rows(faces)
+    *folds, model = (train(faces, rows, fold) for fold in bar([*range(FOLDS), None], "fitting"))
     # Of the pictures alone: a person's fingerprint depends on where the set is stored.
-    fingerprints = np.unique(np.concatenate([data.digests for data in sets.values()]))
-    save_model(dataclasses.replace(train(list_faces(sets)), fingerprints=fingerprints), arguments.output)
+    model = model.having_seen(np.array([face.fingerprints for face in faces], np.uint64))
+    save_model(dataclasses.replace(model, clean_scores=clean_scores(faces, folds)), arguments.output)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from cosmofast import set_num_threads
-from cosmofast._learning.evaluation import RATES, Trial, rates, split_learners, train_on
+from cosmofast._learning.evaluation import split_learners, train_on
+from cosmofast._learning.rates import RATES, Trial, rates
 from cosmofast._learning.train import learner_named
 from cosmofast._types import Array, Indices, Pixels
 

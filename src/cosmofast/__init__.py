@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ._learning.transformer import CosmeticFeatures
     from ._models.model import Model
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Check",
     "Circle",

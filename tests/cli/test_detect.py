@@ -127,7 +127,17 @@ def test_annotation_marks_the_face_and_spares_the_original(detect, tmp_path, pai
 def test_records_carry_the_field_to_gate_on_and_the_reason(detect, photos, tmp_path):
     paths = photos / "0.jpg", photos / "more/1.jpg", photos / "3 empty.jpg"
     records = detect(*paths, "--json").records
-    assert list(records[0]) == ["path", "label", "score", "box", "error", "count", "clean", "reason"]
+    assert list(records[0]) == [
+        "path",
+        "label",
+        "score",
+        "box",
+        "error",
+        "count",
+        "clean",
+        "reason",
+        "regions",
+    ]
     assert [(each["clean"], each["reason"]) for each in records] == [
         (True, None),
         (False, None),

@@ -3,8 +3,9 @@ import pytest
 from scipy.special import expit
 
 from cosmofast._learning.crops import CropSet
-from cosmofast._learning.evaluation import Trial, half_splits, rates, share_interval
+from cosmofast._learning.evaluation import half_splits
 from cosmofast._learning.folds import leave_people_out
+from cosmofast._learning.rates import Trial, rates, share_interval
 from cosmofast._learning.train import fit_inverse_temperature
 from cosmofast.datasets import Sample
 from cosmofast.datasets.labels import clean_index
@@ -14,7 +15,7 @@ from cosmofast.errors import DataError
 def test_rates_of_a_worked_example():
     truths, scores = np.repeat([0, 1], [4, 6]), np.array([1, 2, 3, 6, 2.5, 4, 4.5, 7, 8, 9]) / 10
     trial = Trial(np.arange(10), truths, (scores > 0.5).astype(int), scores)
-    assert rates(trial, clean=0) == pytest.approx([60, 50, 25, 75, 25])
+    assert rates(trial, clean=0) == pytest.approx([60, 50, 25, 75, 25, 100 * 20 / 24])
 
 
 def test_no_person_is_on_both_sides():
@@ -63,7 +64,7 @@ def test_the_clean_label_is_recognised(labels, clean):
 def test_the_worst_kind_of_attack_sets_the_apcer():
     truths = np.repeat([0, 1, 2], 10)
     choices = np.where(np.arange(30) < 16, 0, truths)
-    _, far, frr, ter, eer = rates(Trial(np.arange(30), truths, choices, 1.0 * (choices > 0)), clean=0)
+    _, far, frr, ter, eer, _ = rates(Trial(np.arange(30), truths, choices, 1.0 * (choices > 0)), clean=0)
     assert (far, frr, ter, eer) == pytest.approx((60, 0, 60, 37.5))
 
 

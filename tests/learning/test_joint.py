@@ -46,7 +46,7 @@ def test_a_mirrored_face_has_the_same_features(data):
 def test_light_changes_the_margins_far_less_than_makeup(data, fitted, gains):
     bare, painted = data[0][:2]
     plain, relit, made_up = (
-        fitted[0].margins(c)[1] for c in (bare, cv2.transform(bare, np.diag(gains)), painted)
+        fitted[0].outputs(c)[1] for c in (bare, cv2.transform(bare, np.diag(gains)), painted)
     )
     assert abs(relit - plain) < 0.1 * (made_up - plain)
 
@@ -122,7 +122,7 @@ def test_evidence_adds_up_and_lies_on_the_paint(data, fitted):
     bare, painted = data[0][:2]
     evidence = head.evidence(painted, weights)
     assert evidence.sum() == pytest.approx(
-        weights @ (head.margins(painted) - head.arrays["biases"]), abs=1e-4
+        weights @ (head.outputs(painted) - head.arrays["biases"]), abs=1e-4
     )
     gain = evidence - head.evidence(bare, weights)
     lids, lips, cheeks = gain[16:32, 12:40], gain[68:82, 32:64], gain[46:60]

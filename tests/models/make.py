@@ -1,6 +1,6 @@
 """Add the files that the installed cosmofast's format version lacks: python -m tests.models.make
 
-It uses public names only, so that any released commit can run it, and replaces no model.
+It uses public names only, and replaces no model.
 """
 
 import json
@@ -45,11 +45,15 @@ def thinned_arrays(classifier):
 
 def main():
     sets, pictures_folder = training_sets(), Path(__file__).with_name("version1")
-    for name in ("face-joint", "face-paper", "grey-face-joint", "framed-joint", "iris-joint", "iris-paper"):
+    names = "face-joint", "face-paper", "grey-face-joint", "framed-joint", "iris-joint", "iris-paper"
+    for name in (*names, "face-adapted"):
         kind, _, scheme = name.rpartition("-")
+        classifier = (
+            cf.CosmeticClassifier(base="makeup") if scheme == "adapted" else cf.CosmeticClassifier(scheme)
+        )
         pictures, labels, people = sets[kind]
         trained = people < people.max()
-        arrays = thinned_arrays(cf.CosmeticClassifier(scheme).fit(*(each[trained] for each in sets[kind])))
+        arrays = thinned_arrays(classifier.fit(*(each[trained] for each in sets[kind])))
         model = Path(__file__).with_name(f"version{arrays['format_version']}") / f"{name}.npz"
         model.parent.mkdir(exist_ok=True)
         if not model.exists():

@@ -12,7 +12,8 @@ from cosmofast._models.model_file import BUNDLED
 from synthetic.face_variants import VARIANTS
 from synthetic.faces import PORTRAIT, draw_face, in_frame
 from tests.face.test_finder import asset
-from training import train_makeup
+from training import makeup_rows
+from training.makeup_sets import Face
 
 
 @pytest.fixture(scope="module")
@@ -49,13 +50,6 @@ def test_the_verdict_survives_light_focus_and_framing(detector, label):
     assert verdicts == dict.fromkeys(verdicts, label)
 
 
-def test_lipstick_alone_raises_the_margin(detector):
-    bare = detector.inspect(PORTRAIT, "rgb", cropped=True)[2].crop
-    painted = train_makeup.paint_lips(bare, np.random.default_rng(0))
-    np.testing.assert_array_equal(painted[:60], bare[:60])
-    assert detector.model.margins(painted)[0] > detector.model.margins(bare)[0] + 0.5
-
-
 def test_a_grey_photo_is_refused_by_name(detector):
     result = detector.detect(cv2.cvtColor(PORTRAIT, cv2.COLOR_RGB2GRAY))
     assert result.label is None
@@ -71,8 +65,24 @@ def test_a_webcam_frame_and_its_crop_agree(detector, number):
     assert whole.label == part.label is not None
 
 
-def test_each_set_weighs_the_same_in_both_classes_whatever_its_size():
-    strata = [("ymu", True)] * 2 + [("ymu", False)] * 3 + [("mt", True)] * 9 + [("mt", False)]
-    weights = train_makeup.importance([train_makeup.Face(None, "", y, name, 0, False) for name, y in strata])
-    ymu, mt = (train_makeup.SET_WEIGHTS[name] for name in ("ymu", "mt"))
-    assert np.add.reduceat(weights, [0, 2, 5, 14]) == pytest.approx(np.array([ymu, ymu, mt, mt]) / (ymu + mt))
+def test_training_alters_only_adults_and_mixes_no_folds(monkeypatch, detector):
+    monkeypatch.setattr(makeup_rows, "MAX_COPIES", 3)
+    monkeypatch.setattr(makeup_rows, "ALTERED_ROWS", 100)
+    crop = detector.inspect(PORTRAIT, "rgb")[2].crop
+    kinds = [(source, kind, {}) for source in ("ymu", "mt", "celeba") for kind in ("makeup", "bare", "man")]
+    kinds += [
+        ("fairface", kind, {"age": age})
+        for kind, age in (("man", "20-29"), ("man", "10-19"), ("child", "3-9"))
+    ]
+    faces = [
+        Face(crop, "", source, kind, fold, row, None, ()) for source, kind, row in kinds for fold in (0, 1)
+    ]
+    rows = makeup_rows.make_rows(faces)
+    for stratum, host, donors in zip(rows.strata, rows.hosts, rows.donors, strict=True):
+        others = [faces[donor] for donor in set(donors) - {host, makeup_rows.PAINT}]
+        assert all(other.fold == faces[host].fold for other in others)
+        if stratum == makeup_rows.STRIPPED:
+            assert {other.kind for other in others} <= {"man", "bare"}
+        elif set(donors) != {host}:
+            assert faces[host].row == {"age": "20-29"}
+    assert np.sum(rows.donors == makeup_rows.PAINT) >= 100

@@ -12,10 +12,10 @@ from scipy.special import logit
 
 import cosmofast as cf
 from cosmofast._face import geometry as face_geometry
-from cosmofast._face.aligner import WEIGHTS_FOLDER
 from cosmofast._face.modality import FACE_1
 from cosmofast._imaging.stills import read_image
 from cosmofast._iris import geometry as iris_geometry
+from cosmofast._kernels.networks import WEIGHTS_FOLDER
 from cosmofast._models import model_file
 from cosmofast._models.migrations import FORMAT_VERSION
 from cosmofast._models.modalities import MODALITIES, RELEASED_MODALITIES

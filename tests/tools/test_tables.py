@@ -15,7 +15,7 @@ from benchmarks.tables.markdown import markdown
 from benchmarks.tables.measure import measure
 from benchmarks.tables.methods import METHODS
 from benchmarks.tables.tasks import cut_for_each_scheme, make_task, paper_sample, sensor_of
-from cosmofast._learning.evaluation import RATES
+from cosmofast._learning.rates import RATES
 from cosmofast.datasets import load_samples
 
 

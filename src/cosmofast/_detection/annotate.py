@@ -9,7 +9,7 @@ from .._models.model import Model
 from .._support.text import printable
 from .._types import Pixels
 from .cropping import Detection
-from .result import Result
+from .result import Result, listed
 
 MIN_SIDE = 320  # smaller pictures are enlarged, to leave room for the caption
 
@@ -37,7 +37,9 @@ def annotate(model: Model, result: Result, pixels: Pixels, detection: Detection 
             x, y, r = (zoom * value for value in circle)
             draw.ellipse((x - r, y - r, x + r, y + r), outline="yellow", width=line)
 
-    caption = printable(result.error or f"{result.label}  {result.score:.2f}")
+    caption = printable(
+        result.error or f"{result.label}  {result.score:.2f}   {listed(result.regions)}".strip()
+    )
     font = ImageFont.load_default(max(min(image.width / 18, 1.9 * image.width / len(caption)), 9))
     right, bottom = draw.textbbox((2 * line, line), caption, font)[2:]
     draw.rectangle((0, 0, right + 2 * line, bottom + 2 * line), fill=colour)

@@ -171,7 +171,7 @@ class Detector(Judge):
         try:
             frame = read_or_refuse(image, channel_order, self.cropper.search_side)
             detection = self.cropper.cut(frame, cropped, circles)
-            return self.verdict(self.margins(detection), detection), frame, detection
+            return self.verdict(self.outputs(detection), detection), frame, detection
         except Refusal as refusal:
             return refused(refusal, detection), frame, detection
 

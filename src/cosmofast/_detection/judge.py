@@ -17,18 +17,18 @@ class Judge:
         self.model, self.threshold = model, threshold
         self.cropper = Cropper(model.recipe.with_yunet(yunet))
 
-    def margins(self, detection: Detection) -> list[float]:
+    def outputs(self, detection: Detection) -> list[float]:
         """Raises Refusal if the crop is too poor for this model."""
         self.cropper.check(detection, needs_colour=self.model.planes == 3)
-        margins: list[float] = self.model.margins(detection.crop).tolist()
-        return margins
+        return self.model.outputs(detection.crop)
 
-    def verdict(self, margins: Sequence[float], detection: Detection) -> Result:
-        choice, score = self.model.decide(margins, self.threshold)
+    def verdict(self, outputs: Sequence[float], detection: Detection) -> Result:
+        choice, score = self.model.decide(outputs, self.threshold)
         if not math.isfinite(score):
             raise Refusal(Reason.NO_SCORE, "the model gave no finite score")
         clean = self.model.clean_is_known and choice == self.model.clean
-        return Result(self.model.labels.item(choice), score, detection.box, None, detection.count, clean)
+        label, regions = self.model.labels.item(choice), self.model.regions(outputs)
+        return Result(label, score, detection.box, None, detection.count, clean, None, regions)
 
 
 def read_or_refuse(image: ImageSource, channel_order: str | None, least_side: int | None = None) -> Frame:

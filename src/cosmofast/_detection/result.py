@@ -27,6 +27,9 @@ class Result:
         True only if it was judged, and found to wear no cosmetic. Let people pass on this field.
     reason : cosmofast.errors.Reason or None
         Why there is no verdict, as a stable code for programs.
+    regions : dict
+        A score from 0 to 1 for ``"eyes"`` and for ``"lips"``, which says what to remove. Empty without a
+        verdict, and for models that score no regions.
 
     Examples
     --------
@@ -43,6 +46,12 @@ class Result:
     count: int = 0
     clean: bool = False
     reason: Reason | None = None
+    regions: dict[str, float] = dataclasses.field(default_factory=dict, hash=False)
+
+
+def listed(regions: dict[str, float]) -> str:
+    """Such as "eyes 0.93, lips 0.04"."""
+    return ", ".join(f"{name} {score:.2f}" for name, score in regions.items())
 
 
 def refused(refusal: Refusal, detection: Detection | None = None) -> Result:

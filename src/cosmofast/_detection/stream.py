@@ -105,14 +105,14 @@ class Stream:
         except Refusal as refusal:
             return self.skip(refusal), None
         look = look_of(detection.crop)
-        margins: list[float] | None
+        outputs: list[float] | None
         try:
-            margins = self._judge.margins(detection)
-            result = self._smooth(margins, look, detection)
+            outputs = self._judge.outputs(detection)
+            result = self._smooth(outputs, look, detection)
         except Refusal as refusal:
-            result, margins = refused(refusal, detection), None
+            result, outputs = refused(refusal, detection), None
         seconds = time.time() if timestamp is None else timestamp
-        self._visits.update(Sighting(seconds, detection, look, margins, result))
+        self._visits.update(Sighting(seconds, detection, look, outputs, result))
         return result, detection
 
     def skip(self, refusal: Refusal) -> Result:
@@ -142,14 +142,14 @@ class Stream:
         zone = self._zone
         return zone is None or (0 <= x - zone[0] < zone[2] and 0 <= y - zone[1] < zone[3])
 
-    def _smooth(self, margins: list[float], look: Floats, detection: Detection) -> Result:
+    def _smooth(self, outputs: list[float], look: Floats, detection: Detection) -> Result:
         if self._look is None or math.hypot(*changes(look, self._look)) > math.sqrt(2) * MAX_FRAME_CHANGE:
             self._recent.clear()
         self._look = look
-        self._recent.append(margins)
+        self._recent.append(outputs)
         means = [sum(each) / len(self._recent) for each in zip(*self._recent, strict=True)]
         smoothed = self._judge.verdict(means, detection)
         # Older frames may be someone else's, as in a cross-fade, so they never excuse this one.
-        if smoothed.clean and not (own := self._judge.verdict(margins, detection)).clean:
+        if smoothed.clean and not (own := self._judge.verdict(outputs, detection)).clean:
             return own
         return smoothed

@@ -51,6 +51,8 @@ class Visit:
         The detector's.
     model : str
         The SHA-256 of the model's file.
+    regions : dict
+        The decision's score for each region, as in `Result`.
     """
 
     id: int
@@ -63,6 +65,7 @@ class Visit:
     reason: Reason | None
     threshold: float | None
     model: str
+    regions: dict[str, float] = dataclasses.field(default_factory=dict, hash=False)
 
     @property
     def settled(self) -> bool:
@@ -76,7 +79,7 @@ class Sighting(NamedTuple):
     seconds: float
     detection: Detection
     look: Floats
-    margins: list[float] | None  # the frame's own
+    outputs: list[float] | None  # the frame's own
     result: Result  # the stream's, smoothed
 
 
@@ -102,13 +105,13 @@ class _Stay:
 
     def add(self, sighting: Sighting) -> None:
         self.last, self.seen, result = sighting, self.seen + 1, sighting.result
-        if sighting.margins is None:
+        if sighting.outputs is None:
             self.refusals[result.reason or Reason.NO_SCORE] += 1
             return
         if self.judged % SETTLE_FRAMES == 0:
             self._looks.appendleft(sighting.look)
         self.judged += 1
-        self.totals = list(map(sum, itertools.zip_longest(self.totals, sighting.margins, fillvalue=0.0)))
+        self.totals = list(map(sum, itertools.zip_longest(self.totals, sighting.outputs, fillvalue=0.0)))
         self._flagged_run = 0 if result.clean else self._flagged_run + 1
         if self._flagged_run >= SETTLE_FRAMES and (
             not self.worst or (result.score or 0) > (self.worst.score or 0)
@@ -117,7 +120,7 @@ class _Stay:
 
     def claims(self, sighting: Sighting, gap: int = 0) -> bool:
         near = is_near(self.last.detection.place, sighting.detection.place)
-        if near and (sighting.margins is None or not self.judged):
+        if near and (sighting.outputs is None or not self.judged):
             return True  # a covered face says nothing of whose it is
         looks = itertools.chain([self.last.look], self._looks)
         in_view = near and not gap and sighting.result.label == self.last.result.label
@@ -143,7 +146,9 @@ class Visits:
             return None
         visit = self._decide(self._stay, final=False)
         if self._rival:  # it is not yet known whose visit this is
-            return dataclasses.replace(visit, label=None, score=None, clean=False, reason=Reason.TOO_BRIEF)
+            return dataclasses.replace(
+                visit, label=None, score=None, clean=False, reason=Reason.TOO_BRIEF, regions={}
+            )
         return dataclasses.replace(
             visit, clean=visit.clean and not self._gap and self._stay.last.result.clean
         )
@@ -205,4 +210,5 @@ class Visits:
             *verdict,
             self._judge.threshold,
             self._hash,
+            result.regions,
         )

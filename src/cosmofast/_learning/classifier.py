@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import os
 import warnings
 from typing import ClassVar, Self
@@ -23,6 +22,7 @@ from .._models.schemes import DEFAULT_SCHEME
 from .._support.progress import bar, quiet
 from .._types import Array, Doubles, FilePath, Label
 from ..errors import Reason, Refusal
+from .adaptation import adapt_model, open_base
 from .fingerprints import picture_fingerprints, subject_fingerprints
 from .inputs import CropsLike, TakesCrops, crop_list, each_crop, some_frames
 from .recognition import recognise
@@ -44,6 +44,9 @@ class CosmeticClassifier(ClassifierMixin, TakesCrops):
     clean_label : str, number or bool, optional
         The label that means "no cosmetic". Usual names are recognised. Failing that, scores are against
         the first label, and a `Detector` calls no result clean.
+    base : str, path or Model, optional
+        Start from this model, such as ``"makeup"``, and move only as far as the crops support. Clean crops
+        alone then set its threshold.
     verbose : bool
         Show progress bars.
 
@@ -74,8 +77,10 @@ class CosmeticClassifier(ClassifierMixin, TakesCrops):
         modality: str | None = None,
         clean_label: Label | None = None,
         verbose: bool = False,
+        base: FilePath | Model | None = None,
     ) -> None:
         self.scheme, self.modality, self.clean_label, self.verbose = scheme, modality, clean_label, verbose
+        self.base = base
 
     def fit(self, X: CropsLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Train and calibrate.
@@ -85,7 +90,8 @@ class CosmeticClassifier(ClassifierMixin, TakesCrops):
         X : array or list
             Crops of any size: (n, H, W, 3) RGB, (n, H, W) grey, or a list of arrays or paths.
         y : array of shape (n,)
-            From 2 to 16 classes, each with at least two crops.
+            From 2 to 16 classes, each with at least two crops. With a ``base``, its classes or the
+            clean one alone.
         groups : array of shape (n,), optional
             The person in each crop, so that calibration can leave people out.
 
@@ -104,22 +110,28 @@ class CosmeticClassifier(ClassifierMixin, TakesCrops):
         check_consistent_length(images, labels, subjects)
         assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
-        classes = checked_classes(labels)[0].tolist()
-        recipe = learner.scheme.recipe(*recognise(some_frames(images), self.modality, classes))
+        base = None if self.base is None else open_base(self.base, self.scheme, self.modality)
+        if base:
+            recipe = base.model.recipe
+        else:
+            classes = checked_classes(labels)[0].tolist()
+            recipe = learner.scheme.recipe(*recognise(some_frames(images), self.modality, classes))
         cropper = Cropper(recipe)
         cut = each_crop(
             lambda _, frame: (cropper.cut_known(frame).crop, picture_fingerprints(frame.pixels)), images
         )
         crops, pictures = zip(*cut, strict=True)
-        model = train_model(
-            crops, labels, subjects, learner, recipe, self.clean_label, bar if self.verbose else quiet
-        )
+        progress = bar if self.verbose else quiet
+        if base:
+            model = adapt_model(base, crops, labels, subjects, self.clean_label, progress)
+        else:
+            model = train_model(crops, labels, subjects, learner, recipe, self.clean_label, progress)
 
         fingerprints = np.array(pictures, np.uint64)
         paths = [image for image in images if isinstance(image, str | os.PathLike)]
         if subjects is not None and len(paths) == len(images):
             fingerprints = np.hstack([fingerprints, subject_fingerprints(list(map(str, subjects)), paths)])
-        self.model_ = dataclasses.replace(model, fingerprints=np.unique(fingerprints))
+        self.model_ = model.having_seen(fingerprints)
         self.classes_ = model.labels
         self._needs_colour = model.planes == min(map(count_planes, crops)) == 3
         return self

@@ -1,9 +1,10 @@
 """Cutting a data set's images to crops, setting aside those that a detector would refuse."""
 
+import collections
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +39,7 @@ class CropSet:
 
     @property
     def has_subjects(self) -> bool:
-        return self.samples[0].subject is not None
+        return all(sample.subject is not None for sample in self.samples)
 
     @functools.cached_property
     def people(self) -> Indices:
@@ -46,20 +47,27 @@ class CropSet:
         from scipy.sparse import coo_array, csgraph
 
         pictures = np.unique(self.digests[:, 1], return_inverse=True)[1]
-        if not self.has_subjects:
-            return pictures
-        subjects = np.unique([str(sample.subject) for sample in self.samples], return_inverse=True)[1]
+        names = [sample.subject or f"\n{index}" for index, sample in enumerate(self.samples)]
+        subjects = (
+            np.unique(names, return_inverse=True)[1]
+            if any(each.subject for each in self.samples)
+            else pictures
+        )
         count = len(pictures)
         links = coo_array((np.ones(count), (subjects, count + pictures)), (2 * count, 2 * count))
         people: Indices = csgraph.connected_components(links, directed=False)[1][subjects]
         return people.astype(np.intp)
 
-    def fingerprints(self, data: FilePath) -> Hashes:
-        """A row for each image, of its picture and its person. `data` is the set's folder or table."""
-        if not self.has_subjects:
-            return self.digests
-        subjects, paths = zip(*((str(sample.subject), sample.path) for sample in self.samples), strict=True)
-        return np.hstack([self.digests, subject_fingerprints(subjects, paths, data)])
+    def fingerprints(self, homes: Mapping[str, str]) -> Hashes:
+        """A row for each image, of its picture and its person. `homes` has the set of each path."""
+        prints, sets = np.tile(self.digests, 2), collections.defaultdict(list)
+        for row, sample in enumerate(self.samples):
+            if sample.subject:
+                sets[homes[sample.path]].append((row, sample.subject, sample.path))
+        for home, members in sets.items():
+            rows, subjects, paths = zip(*members, strict=True)
+            prints[list(rows), 2:] = subject_fingerprints(subjects, paths, home)
+        return prints
 
 
 def recipe_for(
@@ -99,8 +107,12 @@ def cut_samples(
     cropped: bool,
     planes: int | None = None,
     progress: Progress = quiet,
+    needs_most: bool = True,
 ) -> CropSet:
-    """Grey images are refused if `planes` is 3, or if it is None and the set is one of colour."""
+    """Grey images are refused if `planes` is 3, or if it is None and the set is one of colour.
+
+    If it `needs_most` of them, and some of each class, too many refusals are an error.
+    """
     cutting = parallel_map(functools.partial(cut_sample, cropper=Cropper(recipe), cropped=cropped), samples)
     outcomes = list(progress(cutting, "cropping", len(samples)))
     crops = {index: each.crop for index, each in enumerate(outcomes) if isinstance(each, Cropped)}
@@ -112,11 +124,11 @@ def cut_samples(
     refused = [(sample, each) for sample, each in pairs if isinstance(each, Refusal)]
     kept = [(sample, *each) for sample, each in pairs if isinstance(each, Cropped)]
     lost = {sample.label for sample in samples} - {sample.label for sample, _, _ in kept}
-    if lost or len(refused) > len(kept):
+    if needs_most and (lost or len(refused) > len(kept)):
         sample, refusal = next(each for each in refused if not lost or each[0].label in lost)
         message = f"{len(refused)} of {len(samples)} images cannot be used, such as {sample.path}: {refusal}"
         if refusal.reason == Reason.NOT_FOUND and not cropped:
             message += f"; if the images are already cut to the {recipe.modality.name}, use --cropped"
         raise DataError(message)
-    usable, usable_crops, digests = map(list, zip(*kept, strict=True))
-    return CropSet(recipe, usable, usable_crops, np.array(digests, np.uint64), refused)
+    digests = np.array([each[2] for each in kept], np.uint64).reshape(-1, 2)
+    return CropSet(recipe, [each[0] for each in kept], [each[1] for each in kept], digests, refused)

@@ -1,208 +1,21 @@
-"""Measuring a scheme on people that it has not seen.
+"""Measuring a scheme, or a model, on people that it has not seen."""
 
-A cosmetic is the attack. As in ISO/IEC 30107-3, FAR (APCER) is the share of images passed as clean for the
-kind of cosmetic that passes most, and FRR (BPCER) the share of clean images flagged. CR is accuracy, and TER
-is FAR + FRR. All are percentages.
-"""
-
-import collections
-import dataclasses
 from collections.abc import Callable, Iterator
-from typing import Literal, NamedTuple, TypedDict
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import special
-from sklearn.metrics import confusion_matrix
 
 from .._models.model import Model
 from .._support.batches import parallel_map
 from .._support.progress import Progress, quiet
-from .._types import Array, Doubles, Hashes, Indices
+from .._types import Hashes, Indices
+from ..datasets.labels import matched_labels
 from ..errors import DataError
 from .crops import CropSet
 from .folds import stratified_group_folds
 from .learner import Learner
+from .rates import Trial
+from .summary import Evaluation
 from .train import checked_classes, learner_named, stacked, train_model
-
-RateName = Literal["cr", "far", "frr", "ter", "eer"]
-RATES: tuple[RateName, ...] = ("cr", "far", "frr", "ter", "eer")
-MEANINGS = {
-    "cr": "images given the right label",
-    "far": "misses: cosmetics passed as clean, for the kind that passes most (APCER)",
-    "frr": "false alarms: clean images flagged (BPCER)",
-    "ter": "FAR + FRR",
-    "eer": "either error, at the threshold where they are equal",
-}
-RESAMPLES = 400
-
-
-class Rate(TypedDict):
-    """A percentage over the splits."""
-
-    mean: float
-    std: float | None
-    interval: list[float]  # of 95%
-    splits: list[float]
-
-
-class ClassRates(TypedDict):
-    images: int  # that were judged
-    error: float | None  # the percentage of those flagged, if it is the clean class, or else passed
-    refused: int
-    refused_share: float  # as a percentage of all its images
-
-
-class Summary(TypedDict):
-    """What `evaluate --json` prints."""
-
-    scheme: str
-    modality: str
-    images: int
-    refused: int
-    subjects: int | None
-    splits: int
-    cr: Rate
-    far: Rate
-    frr: Rate
-    ter: Rate
-    eer: Rate
-    labels: list[str]
-    confusion: list[list[int]]
-    classes: dict[str, ClassRates]
-
-
-class Trial(NamedTuple):
-    """The verdicts on some rows of a set. Truths and choices index the labels."""
-
-    rows: Indices
-    truths: Indices
-    choices: Indices
-    scores: Doubles
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class Evaluation:
-    data: CropSet
-    scheme: str
-    labels: list[str]
-    clean: int
-    trials: list[Trial]
-
-    @property
-    def pooled(self) -> Trial:
-        return Trial(*map(np.concatenate, zip(*self.trials, strict=True)))
-
-    def confusion(self) -> NDArray[np.int64]:
-        """Counts over all trials: a row for each true label, a column for each verdict."""
-        pooled = self.pooled
-        counts: NDArray[np.int64] = confusion_matrix(
-            pooled.truths, pooled.choices, labels=range(len(self.labels))
-        )
-        return counts
-
-    def summary(self) -> Summary:
-        """Each rate's mean and standard deviation over the trials, and its 95% interval."""
-        by_trial = np.array([rates(trial, self.clean) for trial in self.trials])
-        spreads = by_trial.std(axis=0, ddof=1).tolist() if len(by_trial) > 1 else [None] * len(RATES)
-        cr, far, frr, ter, eer = (
-            Rate(mean=float(values.mean()), std=spread, interval=interval, splits=values.tolist())
-            for values, spread, interval in zip(by_trial.T, spreads, self._intervals(), strict=True)
-        )
-        return {
-            "scheme": self.scheme,
-            "modality": self.data.recipe.modality.name,
-            "images": len(self.data.samples),
-            "refused": len(self.data.refused),
-            "subjects": len(np.unique(self.data.people)) if self.data.has_subjects else None,
-            "splits": len(self.trials),
-            "cr": cr,
-            "far": far,
-            "frr": frr,
-            "ter": ter,
-            "eer": eer,
-            "labels": self.labels,
-            "confusion": self.confusion().tolist(),
-            "classes": self._by_class(),
-        }
-
-    def _by_class(self) -> dict[str, ClassRates]:
-        refusals, found = collections.Counter(sample.label for sample, _ in self.data.refused), {}
-        for index, (label, counts) in enumerate(zip(self.labels, self.confusion().tolist(), strict=True)):
-            images, refused = int(np.sum(self.data.labels == label)), refusals[label]
-            if images:
-                errors = sum(counts) - counts[index] if index == self.clean else counts[self.clean]
-                error, share = (
-                    100 * errors / sum(counts) if any(counts) else None,
-                    100 * refused / (images + refused),
-                )
-                found[label] = ClassRates(images=images, error=error, refused=refused, refused_share=share)
-        return found
-
-    def _intervals(self) -> list[list[float]]:
-        """People are resampled, not images, since one person's images err together."""
-        pooled, rng = self.pooled, np.random.default_rng(0)
-        people = np.unique(self.data.people[pooled.rows], return_inverse=True)[1]
-        count, is_clean = people.max() + 1, pooled.truths == self.clean
-        resampled = [rates(pooled, self.clean)]
-        for _ in range(RESAMPLES):
-            weights = np.bincount(rng.integers(count, size=count), minlength=count)[people]
-            if weights[is_clean].any() and weights[~is_clean].any():
-                resampled.append(rates(pooled, self.clean, weights))
-
-        # The images that each rate rests on. Any kind of cosmetic could be the worst, so the rarest counts.
-        kinds = [pooled.truths == kind for kind in np.unique(pooled.truths[~is_clean])]
-        rarest, everything = min(kinds, key=lambda kind: len(np.unique(people[kind]))), np.ones_like(is_clean)
-        intervals = []
-        for values, whole, part in zip(
-            np.transpose(resampled),
-            (100, 100, 100, 200, 100),
-            (everything, rarest, is_clean, everything, everything),
-            strict=True,
-        ):
-            sizes = len(np.unique(people[part])), len(np.unique(pooled.rows[part]))
-            intervals.append(
-                [whole * end for end in share_interval(values[0] / whole, np.var(values / whole), *sizes)]
-            )
-        return intervals
-
-
-def share_interval(share: float, variance: float, people: int, images: int) -> tuple[float, float]:
-    """Korn and Graubard's 95% interval: Clopper and Pearson's, for as many trials as the variance implies.
-
-    Where nobody errs there is no variance, and each person counts as one trial.
-    """
-    size = float(people)
-    if variance > 1e-12 and people > 1:
-        few_people = (special.stdtrit(images - 1, 0.975) / special.stdtrit(people - 1, 0.975)) ** 2
-        size = min(max(few_people * share * (1 - share) / variance, people), images)
-    hits, misses = size * share, size * (1 - share)
-    low = special.betaincinv(hits, misses + 1, 0.025) if hits > 0 else 0
-    high = special.betaincinv(hits + 1, misses, 0.975) if misses > 0 else 1
-    return float(low), float(high)
-
-
-def error_curve(trial: Trial, clean: int, weights: Array | None = None) -> tuple[Doubles, Doubles]:
-    """FRR, rising, and FAR, falling, as fractions, at every threshold."""
-    ranks = np.unique(-trial.scores, return_inverse=True)[1]
-    counts = np.zeros((trial.truths.max(initial=clean) + 1, ranks.max() + 2))
-    np.add.at(counts, (trial.truths, ranks + 1), 1 if weights is None else weights)
-    flagged, totals = counts.cumsum(axis=1), counts.sum(axis=1)
-    attacks = (np.arange(len(totals)) != clean) & (totals > 0)
-    return flagged[clean] / totals[clean], 1 - (flagged[attacks] / totals[attacks, None]).min(axis=0)
-
-
-def rates(trial: Trial, clean: int, weights: Array | None = None) -> list[float]:
-    """In the order of RATES."""
-    weights = np.ones(len(trial.rows)) if weights is None else weights
-    totals, passed = (
-        np.bincount(trial.truths, each) for each in (weights, weights * (trial.choices == clean))
-    )
-    far = max(passed[kind] / totals[kind] for kind in np.flatnonzero(totals) if kind != clean)
-    frr = 1 - passed[clean] / totals[clean]
-    frrs, fars = error_curve(trial, clean, weights)
-    cr = np.average(trial.truths == trial.choices, weights=weights)
-    return [100 * float(rate) for rate in (cr, far, frr, far + frr, np.interp(0, frrs - fars, frrs))]
 
 
 def half_splits(
@@ -256,15 +69,15 @@ def train_on(
 
 
 def evaluate_model(
-    data: CropSet, model: Model, fingerprints: Hashes, threshold: float | None = None
+    data: CropSet, model: Model, fingerprints: Hashes, threshold: float | None, clean_label: str | None
 ) -> Evaluation:
     """Test a trained model on the whole set, which must hold none of its training people."""
+    own = sorted({str(sample.label) for sample in (*data.samples, *(sample for sample, _ in data.refused))})
     labels = [str(label) for label in model.labels.tolist()]
-    if unknown := sorted(set(data.labels.tolist()) - set(labels)):
-        raise DataError(f"the data has the labels {unknown}, but the model knows only {labels}")
-    targets = np.array([labels.index(label) for label in data.labels])
-    if len(set(targets == model.clean)) == 1:
-        raise DataError(f"error rates need two classes: {labels[model.clean]!r} and a cosmetic")
+    index_of = dict(zip(own, matched_labels(own, labels, model.clean, clean_label), strict=True))
+    for label, index in index_of.items():  # the data's names, where they differ
+        labels[index] = label
+    targets = np.array([index_of[label] for label in data.labels], np.intp)
     seen = np.flatnonzero(np.isin(fingerprints, model.fingerprints).any(axis=1))
     if len(seen):
         raise DataError(
@@ -278,6 +91,6 @@ def evaluate_model(
 def _trial(
     model: Model, data: CropSet, rows: Indices, targets: Indices, threshold: float | None = None
 ) -> Trial:
-    margins = parallel_map(lambda row: model.margins(data.crops[row]).tolist(), rows)
-    choices, scores = zip(*(model.decide(each, threshold) for each in margins), strict=True)
-    return Trial(rows, targets[rows], np.array(choices), np.array(scores))
+    verdicts = list(parallel_map(lambda row: model.decide(model.outputs(data.crops[row]), threshold), rows))
+    choices, scores = np.reshape(verdicts, (-1, 2)).T
+    return Trial(rows, targets[rows], choices.astype(np.intp), scores)

@@ -1,8 +1,14 @@
 """Leaving people out."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._types import Indices
+
+
+def people_of(subjects: ArrayLike | None, count: int) -> Indices:
+    """A number from 0 for each image's person. Without subjects, each image is one."""
+    return np.arange(count) if subjects is None else np.unique(subjects, return_inverse=True)[1]
 
 
 def stratified_group_folds(targets: Indices, groups: Indices, count: int, seed: int = 0) -> Indices:

@@ -39,7 +39,7 @@ def fit_joint(
     rows = describe_copies(crops, modality, progress) if rows is None else rows
     centre = rows[:, 0].mean(axis=0)
     rows -= centre
-    scales = _scales(rows, modality.descriptor.describe(crops[0]))
+    scales = view_scales(rows, modality.descriptor.describe(crops[0]))
     rows *= scales
     classes = int(targets.max()) + 1
 
@@ -87,7 +87,7 @@ def prepare_joint(whole: Crops, modality: Modality, progress: Progress) -> Calla
     return lambda part: functools.partial(fit, part)
 
 
-def _scales(rows: Floats, views: list[View]) -> Floats:
+def view_scales(rows: Floats, views: list[View]) -> Floats:
     """Factors that even out the features of each view and give it its share of a total variance of 1."""
     deviations = np.sqrt(np.einsum("ijk,ijk->k", rows, rows) / (rows.shape[0] * rows.shape[1]))
     total = sum(view.weight for view in views)

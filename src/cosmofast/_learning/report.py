@@ -11,7 +11,8 @@ from PIL import Image
 from scipy.special import ndtri
 
 from .._support.text import printable
-from .evaluation import MEANINGS, RATES, Evaluation, Summary, error_curve
+from .rates import MEANINGS, RATES, error_curve
+from .summary import Evaluation, Summary, group_table
 
 MAX_MISTAKES = 24
 MAX_REFUSALS = 50
@@ -53,7 +54,8 @@ def html_report(evaluation: Evaluation, summary: Summary, title: str) -> str:
 {_rates(summary)}
 <p><small>APCER and BPCER are the names in ISO/IEC 30107-3.
 Intervals allow for one person's images erring together.</small></p>
-<div class="plots">{_det_curve(evaluation)} {_histograms(evaluation)}</div>
+<div class="plots">{_det_curve(evaluation) if summary["eer"] else ""} {_histograms(evaluation)}</div>
+{_groups(summary)}
 <h2>Confusion matrix</h2>
 {_confusion(summary, evaluation.clean)}
 <h2>Worst mistakes</h2>
@@ -77,11 +79,18 @@ def _rates(summary: Summary) -> str:
     rows = []
     for name in RATES:
         title, meaning, rate = name.upper(), MEANINGS[name], summary[name]
+        if rate is None:
+            continue
         spread = "" if rate["std"] is None else f" ± {rate['std']:.1f}"
         rows.append(
             (title, f"{rate['mean']:.1f}{spread}", "{:.1f} to {:.1f}".format(*rate["interval"]), meaning)
         )
     return _table(("Rate", "Percent", "95% interval", "Meaning"), rows)
+
+
+def _groups(summary: Summary) -> str:
+    tables = (group_table(column, groups) for column, groups in summary["groups"].items())
+    return "".join(f"<h2>By {_text(header[0])}</h2>{_table(header, rows)}" for header, *rows in tables)
 
 
 def _confusion(summary: Summary, clean: int) -> str:
@@ -134,7 +143,8 @@ def _det_curve(evaluation: Evaluation) -> str:
 def _histograms(evaluation: Evaluation) -> str:
     figure = Figure((5, 4), layout="constrained")
     axes, pooled = figure.subplots(), evaluation.pooled
-    shown = np.unique(pooled.truths)
+    if not len(shown := np.unique(pooled.truths)):
+        return ""
     bars = [
         axes.stairs(*np.histogram(pooled.scores[pooled.truths == truth], 25, (0, 1)), fill=True, alpha=0.6)
         for truth in shown

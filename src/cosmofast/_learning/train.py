@@ -15,6 +15,7 @@ from .._models.schemes import scheme_named
 from .._support.progress import Progress, quiet
 from .._types import Array, Doubles, Indices, Label, Pixels
 from ..datasets.labels import clean_index
+from .folds import people_of
 from .joint import JOINT_LEARNER
 from .learner import Crops, Learner
 from .paper import PAPER_LEARNER
@@ -39,7 +40,7 @@ def train_model(
     classes, targets = checked_classes(labels)
     named = clean_index(classes.tolist(), clean_label)
     clean = named or 0
-    groups = np.arange(len(targets)) if subjects is None else np.unique(subjects, return_inverse=True)[1]
+    groups = people_of(subjects, len(targets))
     stack = stacked(crops, recipe)
     if all(np.array_equal(crop, stack[0]) for crop in stack):
         raise ValueError("the training images are all the same")
@@ -51,7 +52,7 @@ def train_model(
     if np.isin(targets, targets[known]).all():
         factor = fit_inverse_temperature(held_out[known], targets[known])
     else:  # too few people to leave any out
-        factor = fit_inverse_temperature(np.array([head.margins(crop) for crop in stack]), targets)
+        factor = fit_inverse_temperature(np.array([head.outputs(crop) for crop in stack]), targets)
     model = Model(
         learner.scheme,
         recipe,

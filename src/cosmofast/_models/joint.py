@@ -1,4 +1,4 @@
-"""The default scheme: one linear head over all the views of a crop."""
+"""The default scheme: one head over all the views of a crop."""
 
 from collections.abc import Mapping
 
@@ -10,6 +10,7 @@ from .._imaging.colour import black_crop
 from .._modality import Modality, View, joined
 from .._types import Array, Doubles, Floats, Pixels
 from .arrays import checked
+from .hidden_layer import HiddenLayer
 from .scheme import Scheme
 
 
@@ -31,7 +32,7 @@ class JointFeatures:
 
 
 class JointHead:
-    """Margins are `weights @ (features - centre) + biases`."""
+    """Margins are `weights @ (features - centre) + biases`, plus `gains` times any hidden layer's lead."""
 
     def __init__(self, arrays: Mapping[str, Array], modality: Modality, planes: int, classes: int) -> None:
         self._features = JointFeatures(modality)
@@ -41,12 +42,24 @@ class JointHead:
             "weights": checked(arrays, "weights", (classes, length), np.float32),
             "biases": checked(arrays, "biases", (classes,), np.float32),
         }
+        self._hidden = HiddenLayer(arrays, length) if arrays.keys() - self.arrays.keys() else None
+        self.regions = self._hidden.regions if self._hidden else ()
+        if self._hidden:
+            self.arrays |= {"gains": checked(arrays, "gains", (classes,), np.float32), **self._hidden.arrays}
 
-    def margins(self, crop: Pixels) -> Doubles:
-        """One margin for each class; the largest names the label."""
-        margins = self.arrays["biases"].astype(np.float64)
-        kernels.linear_margins(self.arrays["weights"], self.arrays["centre"], self._features(crop), margins)
-        return margins
+    def outputs(self, crop: Pixels) -> list[float]:
+        return self.outputs_of(self._features(crop))
+
+    def outputs_of(self, row: Floats) -> list[float]:
+        arrays, margins = self.arrays, self.arrays["biases"].astype(np.float64)
+        kernels.linear_margins(arrays["weights"], arrays["centre"], row, margins)
+        outputs: list[float] = margins.tolist()
+        if self._hidden is None:
+            return outputs
+        lead, regions = self._hidden(row - arrays["centre"])
+        return [
+            each + gain * lead for each, gain in zip(outputs, arrays["gains"].tolist(), strict=True)
+        ] + regions
 
     def evidence(self, crop: Pixels, weights: Doubles) -> Doubles:
         """How far each pixel's surroundings moved `weights @ margins` from that of the average crop.
@@ -54,9 +67,10 @@ class JointHead:
         The map sums to that move. A mirrored view's part is shared equally between its two sides.
         """
         views = self._features.views(crop)
-        terms = (weights[:, None] * self.arrays["weights"]).sum(axis=0) * (
-            joined(views) - self.arrays["centre"]
-        )
+        centred = joined(views) - self.arrays["centre"]
+        terms = (weights[:, None] * self.arrays["weights"]).sum(axis=0) * centred
+        if self._hidden:
+            terms += weights @ self.arrays["gains"] * self._hidden.terms(centred)
         evidence = np.zeros(crop.shape[:2])
         starts = np.cumsum([view.values.size for view in views])[:-1]
         for view, view_terms in zip(views, np.split(terms, starts), strict=True):

@@ -27,7 +27,11 @@ def _from_version_1(arrays: dict[str, Array]) -> dict[str, Array]:
     }
 
 
-_MIGRATIONS = (_from_version_1,)  # each leads to the next version
+def _from_version_2(arrays: dict[str, Array]) -> dict[str, Array]:
+    return arrays | {"base": np.array(""), "licence": np.array("")}
+
+
+_MIGRATIONS = (_from_version_1, _from_version_2)  # each leads to the next version
 FORMAT_VERSION = len(_MIGRATIONS) + 1
 
 

@@ -29,6 +29,10 @@ class Model:
         3 if it needs colour, 1 if it judges in grey.
     aligned : bool
         False if it was trained on pictures as they were framed, and so judges only cropped ones.
+    base : str
+        If it was adapted from another model, that one's name and SHA-256.
+    licence : str
+        A note on how it may be used, which adapted models inherit.
     """
 
     scheme: Scheme
@@ -41,6 +45,8 @@ class Model:
     inverse_temperature: float  # turns margins into log-probabilities
     clean_scores: Doubles  # of clean training crops, each from a fit that left its person out
     fingerprints: Hashes = dataclasses.field(default_factory=lambda: np.empty(0, np.uint64))
+    base: str = ""
+    licence: str = ""
     file_hash: str | None = None  # the SHA-256 of the file that it was loaded from
 
     @property
@@ -60,8 +66,19 @@ class Model:
         """None if the clean class is unknown: the score then says nothing, and the likeliest label wins."""
         return DEFAULT_THRESHOLD if self.clean_is_known else None
 
+    def having_seen(self, fingerprints: Hashes) -> "Model":
+        return dataclasses.replace(self, fingerprints=np.union1d(self.fingerprints, fingerprints))
+
+    def outputs(self, crop: Pixels) -> list[float]:
+        """The margins, then the regions' log-odds. Both may be averaged over frames."""
+        return self.head.outputs(with_planes(crop, self.planes))
+
     def margins(self, crop: Pixels) -> Doubles:
-        return self.head.margins(with_planes(crop, self.planes))
+        return np.array(self.outputs(crop)[: len(self.labels)])
+
+    def regions(self, outputs: Sequence[float]) -> dict[str, float]:
+        named = zip(self.head.regions, outputs[len(self.labels) :], strict=True)
+        return {name: 0.5 + 0.5 * math.tanh(odds / 2) for name, odds in named}
 
     def probabilities(self, margins: Doubles) -> Doubles:
         """(..., classes) margins -> calibrated probabilities, for classes that are equally common."""
@@ -73,8 +90,9 @@ class Model:
         """The probability of any cosmetic."""
         return 1 - self.probabilities(margins)[..., self.clean]
 
-    def decide(self, margins: Sequence[float], threshold: float | None = None) -> tuple[int, float]:
+    def decide(self, outputs: Sequence[float], threshold: float | None = None) -> tuple[int, float]:
         """One crop's class and score. Above the threshold it is the likeliest cosmetic, however unlikely."""
+        margins = outputs[: len(self.labels)]
         top, threshold = max(margins), self.default_threshold if threshold is None else threshold
         # In plain Python, as NumPy takes ten times as long over so few numbers.
         odds = [math.exp(self.inverse_temperature * (margin - top)) for margin in margins]

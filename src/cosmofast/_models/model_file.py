@@ -62,6 +62,8 @@ def _write(model: Model, file: BinaryIO) -> None:
         "inverse_temperature": np.float64(model.inverse_temperature),
         "clean_scores": model.clean_scores,
         "fingerprints": model.fingerprints,
+        "base": model.base,
+        "licence": model.licence,
         **{_HEAD + name: array for name, array in model.head.arrays.items()},
     }
     np.savez(file, **arrays)
@@ -126,6 +128,8 @@ def _assemble(arrays: Mapping[str, Array]) -> Model:
         inverse_temperature,
         clean_scores,
         checked(arrays, "fingerprints", (None,), np.uint64),
+        checked_text(arrays, "base"),
+        checked_text(arrays, "licence"),
     )
 
 

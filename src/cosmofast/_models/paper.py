@@ -25,6 +25,8 @@ GAMMA = 2.0
 
 
 class PaperHead:
+    regions = ()
+
     def __init__(self, arrays: Mapping[str, Array], modality: Modality, planes: int, classes: int) -> None:
         self.arrays, self._classes = dict(arrays), classes
         axes, pairs = classes - 1, classes * (classes - 1) // 2
@@ -39,6 +41,10 @@ class PaperHead:
         self._machines = Machines(supports, duals, intercepts, GAMMA)
         first, second = np.triu_indices(classes, 1)
         self._sides = np.eye(classes)[first] - np.eye(classes)[second]
+
+    def outputs(self, crop: Pixels) -> list[float]:
+        outputs: list[float] = self.margins(crop).tolist()
+        return outputs
 
     def margins(self, crop: Pixels) -> Doubles:
         return self.shares(*describe(crop))

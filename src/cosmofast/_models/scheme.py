@@ -14,8 +14,12 @@ class Head(Protocol):
     @property
     def arrays(self) -> Mapping[str, Array]: ...
 
-    def margins(self, crop: Pixels) -> Doubles:
-        """A number for each class; the largest wins."""
+    @property
+    def regions(self) -> tuple[str, ...]:
+        """The parts that it scores one by one, if any."""
+
+    def outputs(self, crop: Pixels) -> list[float]:
+        """A margin for each class, of which the largest wins; then each region's log-odds of a cosmetic."""
 
     def evidence(self, crop: Pixels, weights: Doubles) -> Doubles:
         """A coarse map of how much each region of the crop added to `weights @ margins`."""

@@ -29,6 +29,7 @@ def _zone(text: str) -> tuple[int, ...]:
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "data": {"metavar": "DATA", "help": _DATA},
+    "sets": {"metavar": "DATA", "nargs": "+", "help": f"{_DATA}; several are used as one"},
     "--model": {"metavar": "NAME_OR_FILE", "help": "a model file, or the bundled model: makeup"},
     "--modality": {
         "choices": ("face", "iris"),
@@ -107,20 +108,34 @@ def build_parser() -> argparse.ArgumentParser:
     train = command(
         "train",
         "train a model on labelled images",
-        "cosmofast train faces/ --modality face -o model.npz",
-        "data --modality --scheme --cropped --classes --clean-label --yunet",
+        "cosmofast train faces/ --from makeup -o site.npz",
+        "sets --modality --scheme --cropped --classes --clean-label --yunet",
     )
     train.add_argument("-o", "--output", metavar="MODEL.npz", required=True, help="the model file to write")
+    train.add_argument(
+        "--from",
+        dest="base",
+        metavar="NAME_OR_FILE",
+        help="start from this model, such as makeup; clean images alone then set its threshold",
+    )
 
     evaluate = command(
         "evaluate",
         "measure a scheme on splits by subject, or a trained model on new people",
         "cosmofast evaluate faces.csv --report report.html",
-        "data --modality --scheme --model --cropped --json --classes --clean-label --yunet --threshold "
+        "sets --modality --scheme --model --cropped --json --classes --clean-label --yunet --threshold "
         "--false-alarm-rate",
     )
     evaluate.add_argument("--splits", type=_count, metavar="N", help="half-and-half splits (default: 10)")
     evaluate.add_argument("--seed", type=int, default=0, help="of the first split (default: 0)")
+    evaluate.add_argument(
+        "--by",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="also give the rates for each of its values",
+    )
+    evaluate.add_argument("--scores", metavar="FILE.csv", help="also write a row for each image and split")
     evaluate.add_argument("--report", metavar="FILE.html", help="also write a page with curves and mistakes")
 
     features = command(

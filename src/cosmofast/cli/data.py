@@ -4,10 +4,11 @@ import argparse
 from collections.abc import Sequence
 
 from .._learning.crops import CropSet, cut_samples, recipe_for
+from .._learning.sets import Sets
 from .._models.recipe import Recipe
 from .._models.scheme import Scheme
 from .._support.progress import bar
-from ..datasets import Sample, load_samples
+from ..datasets import Sample
 from ..datasets.labels import clean_index
 from ..errors import Reason, Refusal
 from .terminal import DONE, SOME_UNJUDGED, say
@@ -20,10 +21,13 @@ def recipe_of(arguments: argparse.Namespace, samples: Sequence[Sample], scheme: 
     return recipe
 
 
-def training_crops(arguments: argparse.Namespace, scheme: Scheme) -> CropSet:
+def read_sets(arguments: argparse.Namespace) -> Sets:
+    return Sets(arguments.sets, arguments.classes, arguments.skipped)
+
+
+def training_crops(arguments: argparse.Namespace, samples: Sequence[Sample], scheme: Scheme) -> CropSet:
     from .._learning.train import checked_classes
 
-    samples = load_samples(arguments.data, classes=arguments.classes, on_skip=arguments.skipped)
     labels = checked_classes([str(sample.label) for sample in samples])[0].tolist()
     if clean_index(labels, arguments.clean_label) is None:
         say(

@@ -37,6 +37,9 @@ def run(arguments: argparse.Namespace) -> int:
         "aligned": model.aligned,
         "clean_images_left_out": len(model.clean_scores),
         **model.recipe.names,
+        "regions": model.head.regions,
+        "adapted_from": model.base or None,
+        "licence": model.licence or None,
     }
     if arguments.json:
         print(json.dumps(facts))

@@ -26,6 +26,14 @@ def _holding(*arrays: str) -> Callable[[Path], bool]:
     return holds
 
 
+SCORES_COLUMNS = ("path", "label", "subject", "split", "verdict", "score", "reason")
+
+
+def _is_scores(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(1000).startswith(",".join(SCORES_COLUMNS).encode())
+
+
 def _is_report(path: Path) -> bool:
     with path.open("rb") as file:
         return b"<title>cosmofast: " in file.read(1000)
@@ -37,6 +45,7 @@ MODEL_FILE = Kind(
 FEATURES_FILE = Kind(
     "a file of cosmofast's features", (".npz",), _holding("features", "paths", "subjects", "errors")
 )
+SCORES_FILE = Kind("a file of cosmofast's scores", (".csv",), _is_scores)
 REPORT_FILE = Kind("a cosmofast report", (".html", ".htm"), _is_report)
 
 

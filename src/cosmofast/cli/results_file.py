@@ -17,7 +17,7 @@ from .verdicts import Record, json_line
 
 SUFFIXES = (".jsonl", ".json", ".ndjson", ".csv")
 COLUMNS: tuple[str, ...] = ("path", "label", "score", "x", "y", "width", "height", "error", "count", "frame")
-COLUMNS += ("clean", "reason", "timestamp")
+COLUMNS += ("clean", "reason", "timestamp", "regions")
 VISIT_COLUMNS: tuple[str, ...] = (
     "path",
     "id",
@@ -30,7 +30,7 @@ VISIT_COLUMNS: tuple[str, ...] = (
     "reason",
     "error",
 )
-VISIT_COLUMNS += ("threshold", "model")
+VISIT_COLUMNS += ("threshold", "model", "regions")
 
 
 class ResultsFile:
@@ -87,6 +87,7 @@ class ResultsFile:
             **dict(zip(("x", "y", "width", "height"), record["box"] or (), strict=False)),
         }
         cells["clean"] = json.dumps(record["clean"])
+        cells["regions"] = json.dumps(record["regions"]) if record["regions"] else ""
         text = io.StringIO()
         csv.writer(text).writerow(
             spreadsheet_text(cell) if isinstance(cell, str) else cell

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NotRequired, TypedDict
 
 from .._detection.detector import Detector
-from .._detection.result import Result
+from .._detection.result import Result, listed
 from .._detection.visits import Visit
 from .._support.text import printable
 from .._types import Box, Label
@@ -33,6 +33,7 @@ class Record(TypedDict):
     frames: NotRequired[int]
     threshold: NotRequired[float | None]
     model: NotRequired[str]
+    regions: dict[str, float]
 
 
 def load_detector(arguments: argparse.Namespace) -> Detector:
@@ -65,6 +66,7 @@ def as_record(path: str, result: Result, frame: int | None = None, timestamp: fl
         frame=frame or 0,
         clean=result.clean,
         reason=result.reason,
+        regions=result.regions,
     )
     if frame is None:
         del record["frame"]
@@ -75,7 +77,8 @@ def as_record(path: str, result: Result, frame: int | None = None, timestamp: fl
 
 def visit_record(path: str, visit: Visit) -> Record:
     error = visit.reason and f"the visit could not be judged: {visit.reason.replace('_', ' ')}"
-    record = as_record(path, Result(visit.label, visit.score, None, error, 1, visit.clean, visit.reason))
+    result = Result(visit.label, visit.score, None, error, 1, visit.clean, visit.reason, visit.regions)
+    record = as_record(path, result)
     record.update(
         {
             "id": visit.id,
@@ -94,7 +97,8 @@ def failure(path: str, message: str, reason: Reason = Reason.UNREADABLE) -> Reco
 
 
 def json_line(record: Mapping[str, object]) -> str:
-    return json.dumps(record) + "\n"
+    """The regions come last, after the fields that only some records have."""
+    return json.dumps(dict(sorted(record.items(), key=lambda field: field[0] == "regions"))) + "\n"
 
 
 def text_line(record: Record) -> str:
@@ -106,4 +110,5 @@ def text_line(record: Record) -> str:
         return printable(f"{source}: no verdict: {record['error']}") + "\n"
     where = f"{record['frames']} frames" if "id" in record else f"box {record['box']}"
     among = f", the largest of {record['count']} faces" if record["count"] > 1 else ""
-    return printable(f"{source}: {record['label']} (score {record['score']:.3f}, {where}{among})") + "\n"
+    verdict = f"{record['label']} (score {record['score']:.3f}, {where}{among}) {listed(record['regions'])}"
+    return printable(f"{source}: {verdict.rstrip()}") + "\n"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from .._types import FilePath
 from ..errors import DataError
 from .folders import read_folder, walk_images
-from .labels import plain_label
+from .labels import of_classes
 from .sample import Sample, plain_subject
 from .table import read_table
 
@@ -53,19 +53,8 @@ def load_samples(
     if not os.path.exists(data):
         raise DataError(f"{data}: no such folder or file")
     samples = read_folder(data, labelled, on_skip) if os.path.isdir(data) else _checked_rows(data, labelled)
-    labels = sorted({sample.label for sample in samples if sample.label is not None})
-    spellings = {plain_label(label): label for label in labels}
-    for label in labels:
-        if (twin := spellings[plain_label(label)]) != label:
-            raise DataError(f"{data} has the labels {label!r} and {twin!r}: spell each class one way")
-    for label in classes or ():
-        if label not in labels:
-            raise DataError(f"{data} has no class {label!r}; its classes are {labels}")
-    return [
-        sample._replace(subject=sample.subject and plain_subject(sample.subject))
-        for sample in samples
-        if not classes or sample.label in classes
-    ]
+    plain = [sample._replace(subject=sample.subject and plain_subject(sample.subject)) for sample in samples]
+    return of_classes(plain, classes, data)
 
 
 def _checked_rows(table: str, labelled: bool) -> list[Sample]:
