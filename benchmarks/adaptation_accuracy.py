@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from benchmarks.makeup_figures import rates, score, table
+from benchmarks.figures import rates, score, table
 from cosmofast._learning.adaptation import Base, adapt_model
 from cosmofast._learning.joint import JOINT_LEARNER
 from cosmofast._learning.train import train_model

@@ -1,25 +1,21 @@
 """Print the figures of docs/irises.md: python -m benchmarks.iris_accuracy DATA.
 
-DATA holds casia/labels.csv and lens-vista/labels.csv, and optionally the face sets ymu, fam and mt. The
+DATA holds casia, lens-vista and irises-colour, and optionally ymu, fam and mt, each with a labels.csv. The
 settings were tuned on the CASIA subjects with odd numbers; those with even numbers are for reporting.
 """
 
 import argparse
-import timeit
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 import cosmofast as cf
 from cosmofast._imaging.colour import to_grey
-from cosmofast._imaging.frames import Frame
 from cosmofast._imaging.stills import read_image
-from cosmofast._iris.locator import follow_iris
 from cosmofast._types import Eye
 from cosmofast.datasets import load_samples
 from synthetic import eye_variants
@@ -27,8 +23,6 @@ from synthetic.eye_variants import Array
 
 TOLERANCE = 0.1  # of the iris's radius
 SCHEMES = ("joint", "paper")
-# Those that leave the lens as it is; the others paint over it or move the edges.
-CAMERA_VARIANTS = ("small", "large", "gamma", "faint", "defocused", "noisy", "tilted", "half_closed")
 
 
 class Picture(NamedTuple):
@@ -91,69 +85,69 @@ def train(scheme: str, pictures: list[Picture]) -> cf.Detector:
     return cf.Detector(cf.CosmeticClassifier(scheme, modality="iris").fit(images, labels, subjects).model_)
 
 
-def report_lenses(
-    scheme: str, tuning: list[Picture], reporting: list[Picture], lenses: list[Picture]
-) -> None:
-    people = {picture.subject for picture in lenses}
-    strangers = {
-        person: train(scheme, [each for each in lenses if each.subject != person]) for person in people
-    }
-
-    def outcomes(pictures: list[Picture]) -> str:
-        labels = [(strangers[each.subject].detect(each.image).label, each.label) for each in pictures]
-        right = share(given == true for given, true in labels)
-        return f"{right}, {sum(given is None for given, _ in labels)} refused"
-
-    for person in sorted(people):
-        print(f"{scheme}: right on person {person}:", outcomes([p for p in lenses if p.subject == person]))
-    for variant in CAMERA_VARIANTS:
-        print(f"  {variant}:", outcomes(altered(lenses, variant)))
-    detector = train(scheme, lenses)
-    for name, pictures in (("tuning", tuning), ("other", reporting)):
-        results = [detector.detect(picture.image) for picture in pictures]
-        alarms = share(not result.clean for result in results if not result.error)
-        refusals = Counter(result.error for result in results if result.error)
-        print(f"{scheme}: false alarms, {name} subjects: {alarms}; refused: {dict(refusals)}")
-    equalised = (cv2.createCLAHE(3, (3, 3)).apply(picture.image) for picture in reporting[::12])
-    alarms = share(not result.clean for result in detector.detect_many(equalised) if not result.error)
-    print(f"{scheme}: false alarms after CLAHE:", alarms)
+def report_own_models(scheme: str, reporting: list[Picture], lenses: list[Picture]) -> None:
+    right = []
+    for person in sorted({picture.subject for picture in lenses}):
+        stranger = train(scheme, [each for each in lenses if each.subject != person])
+        right += [
+            stranger.detect(each.image).label == each.label for each in lenses if each.subject == person
+        ]
+    results = train(scheme, lenses).detect_many(picture.image for picture in reporting)
+    alarms = share(not result.clean for result in results if not result.error)
+    print(f"{scheme}: right on the other person: {share(right)}; CASIA flagged: {alarms}")
 
 
-def milliseconds(function: Callable[..., Any], calls: list[tuple[Any, ...]]) -> str:
-    seconds = min(timeit.repeat(lambda: [function(*arguments) for arguments in calls], number=1, repeat=10))
-    return f"{1000 * seconds / len(calls):.2f} ms"
+def report_faults(data: Path, reporting: list[Picture], lenses: list[Picture]) -> None:
+    detector, rng = cf.Detector.load("lens"), np.random.default_rng(0)
 
+    def outcomes(name: str, results: Iterable[cf.Result]) -> None:
+        print(f"{name}:", dict(Counter(str(each.reason or each.label) for each in results)))
 
-def report_speed(lenses: list[Picture]) -> None:
-    cf.set_num_threads(1)
-    cv2.setNumThreads(1)
-    frames = [(picture.image,) for picture in lenses]
-    print("locate:", milliseconds(cf.locate_iris, frames))
-    print("follow:", milliseconds(follow_iris, [(image, cf.locate_iris(image)) for (image,) in frames]))
-    for scheme in SCHEMES:
-        detector = train(scheme, lenses)
-        crops = [(detector.cropper.cut(Frame(image)).crop,) for (image,) in frames]
-        print(f"{scheme}: crop to margins:", milliseconds(detector.model.margins, crops))
-        print(f"{scheme}: frame to verdict:", milliseconds(detector.detect, frames))
+    outcomes(
+        "CASIA with its labelled circles",
+        (detector.detect(each.image, circles=each.circles) for each in reporting),
+    )
+    for kind, pictures in (
+        ("textured", [each for each in lenses if each.label == "textured"]),
+        ("CASIA", reporting[::12]),
+    ):
+        for name, factors in {
+            "diameters": (2, 2),
+            "the iris at 0.7": (1, 0.7),
+            "the iris at 1.4": (1, 1.4),
+        }.items():
+            given = (each.circles * np.c_[np.ones((2, 2)), factors] for each in pictures)
+            outcomes(
+                f"{kind}, given {name}",
+                (detector.detect(p.image, circles=c) for p, c in zip(pictures, given, strict=True)),
+            )
+        for turns in range(4):
+            outcomes(
+                f"{kind}, a quarter beyond side {turns}",
+                (detector.detect(eye_variants.cut_off(*each[:2], turns)) for each in pictures),
+            )
+        outcomes(
+            f"{kind}, turned 50 degrees",
+            (detector.detect(eye_variants.turned(each.image)) for each in pictures),
+        )
+    narrowed = [Picture(*eye_variants.other_pupil(*each[:2], rng, 0.15), *each[2:]) for each in lenses]
+    print("pupils at 0.15, located:", located(narrowed))
+    photos = [sample.path for sample in load_samples(data / "irises-colour/labels.csv")]
+    print("UPOL, located:", share(map(cf.locate_iris, photos)))
+    outcomes("UPOL", detector.detect_many(photos))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", choices=("locator", "lenses", "speed"))
-    arguments = parser.parse_args()
-    lenses = read_eyes(arguments.data / "lens-vista/labels.csv")
-    if arguments.only != "speed":
-        casia = read_eyes(arguments.data / "casia/labels.csv")
-        reporting, tuning = ([each for each in casia if int(each.subject) % 2 == odd] for odd in (0, 1))
-        if arguments.only != "lenses":
-            report_locator(tuning, reporting, lenses)
-            report_faces(arguments.data)
-        if arguments.only != "locator":
-            for scheme in SCHEMES:
-                report_lenses(scheme, tuning, reporting, lenses)
-    if arguments.only in (None, "speed"):
-        report_speed(lenses)
+    data = parser.parse_args().data
+    lenses, casia = (read_eyes(data / name / "labels.csv") for name in ("lens-vista", "casia"))
+    reporting, tuning = ([each for each in casia if int(each.subject) % 2 == odd] for odd in (0, 1))
+    report_locator(tuning, reporting, lenses)
+    report_faces(data)
+    report_faults(data, reporting, lenses)
+    for scheme in SCHEMES:
+        report_own_models(scheme, reporting, lenses)
 
 
 if __name__ == "__main__":

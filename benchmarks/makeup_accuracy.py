@@ -15,7 +15,7 @@ from numpy.random import Generator
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.adaptation_accuracy import report_adaptation
-from benchmarks.makeup_figures import percent, rates, score, table
+from benchmarks.figures import percent, rates, score, table
 from cosmofast import Detector, Result
 from cosmofast._imaging.stills import read_image
 from cosmofast._models.model import Model

@@ -94,10 +94,10 @@ def tilted(image: Array, circles: Array, rng: Generator) -> Sample:
     return turned, np.c_[circles[:, :2] @ turn[:, :2].T + turn[:, 2], circles[:, 2]]
 
 
-def other_pupil(image: Array, circles: Array, rng: Generator) -> Sample:
-    """Narrow the pupil to about a fifth of the iris, or widen it to two thirds."""
+def other_pupil(image: Array, circles: Array, rng: Generator, share: float | None = None) -> Sample:
+    """Narrow the pupil to about a fifth of the iris, or widen it to two thirds; or make it this `share`."""
     (x, y, old), radius = circles[0].tolist(), circles[1, 2]
-    new = rng.choice([0.2, 0.66]) * rng.uniform(0.9, 1.1) * radius
+    new = (share or rng.choice([0.2, 0.66]) * rng.uniform(0.9, 1.1)) * radius
     u, v = _around(image, np.array([x, y, 1]))
     distance = np.hypot(u, v) + 1e-3
     stretch = np.interp(distance, [0, new, 0.88 * radius, 1e4], [0, old, 0.88 * radius, 1e4]) / distance
@@ -155,6 +155,18 @@ def half_closed(image: Array, circles: Array, rng: Generator) -> Sample:
 def closed(image: Array, circles: Array, rng: Generator) -> Array:
     """Hide the whole pupil: this one is not to be located."""
     return _lower_lid(image, circles, rng, rng.uniform(1, 2))
+
+
+def turned(image: Array) -> Array:
+    """By 50 degrees to one side: this one is not to be judged."""
+    return cv2.resize(image, None, fx=np.cos(np.radians(50)), fy=1, interpolation=cv2.INTER_AREA)
+
+
+def cut_off(image: Array, circles: Array, side: int) -> Array:
+    """Lose a quarter of the iris's area beyond the left, top, right or bottom edge: nor is this one."""
+    x, y, radius = circles[1]
+    left, top, right, bottom = np.rint((x, y, x, y) + 0.404 * radius * np.array([-1, -1, 1, 1])).astype(int)
+    return (image[:, left:], image[top:], image[:, :right], image[:bottom])[side]
 
 
 def ringed(image: Array, circles: Array, rng: Generator) -> Sample:

@@ -19,8 +19,8 @@ def draw_face(rng: Generator, label: str = "no_makeup", person: int = 0) -> NDAr
     face = PORTRAIT.astype(np.float32)
     if label != "no_makeup":
         lips, lids = _PAINTS[label]
-        face = _paint(face, lips, [(84, 116)], (20, 8))
-        face = _paint(face, lids, [(63, 66), (107, 68)], (11, 4))
+        face = paint(face, lips, [(84, 116)], (20, 8))
+        face = paint(face, lids, [(63, 66), (107, 68)], (11, 4))
     traits = np.random.default_rng(person)
     face *= traits.uniform(0.7, 1) * traits.uniform(0.94, 1.06, 3)
     drift = cv2.resize(traits.normal(0, 2, (6, 6, 2)), face.shape[:2], interpolation=cv2.INTER_CUBIC)
@@ -29,7 +29,7 @@ def draw_face(rng: Generator, label: str = "no_makeup", person: int = 0) -> NDAr
     return np.clip(face + rng.normal(0, 2, face.shape), 0, 255).astype(np.uint8)
 
 
-def _paint(
+def paint(
     face: NDArray, colour: Sequence[int], centres: list[tuple[int, int]], axes: tuple[int, int]
 ) -> NDArray:
     mask = np.zeros(face.shape[:2], np.float32)

@@ -19,19 +19,15 @@ from torch import nn
 
 from cosmofast._face.features import CROP_SIZE, describe
 from cosmofast._imaging.colour import black_crop
-from cosmofast._models.joint import JOINT, JointHead
 from cosmofast._models.model import Model
 from cosmofast._models.model_file import BUNDLED, save_model
 from cosmofast._support.progress import bar
 from cosmofast._types import Doubles
 from training import perceptrons
+from training.heads import bundled_model, standardising
 from training.makeup_rows import PAINT, PAINTED, REGIONS, STRIPPED, TRANSPLANTED, Rows, make_rows
 from training.makeup_sets import FOLDS, RECIPE, Face, read_faces
 
-LICENCE = (
-    "For evaluation and non-commercial research only: it was trained on research sets that were not "
-    "licensed to the cosmofast project. See its model card."
-)
 # Each stratum's share of the training, whatever its size.
 WEIGHTS = {
     **{"ymu makeup": 14, "ymu bare": 17, "mt makeup": 13, "mt bare": 17},
@@ -125,24 +121,12 @@ def train(faces: Sequence[Face], rows: Rows, left_out: int | str | None = None) 
     used = is_used[rows.hosts] & is_used[rows.donors].all(axis=1)
     strata, stratum = np.unique(rows.strata, return_inverse=True)
     shares = np.array([WEIGHTS.get(name, 0) for name in strata]) / np.bincount(stratum, used).clip(1)
-    some = rows.features[used][::10].astype(np.float32)
-    centre, spreads = some.mean(axis=0), some.std(axis=0)
-    scales = 0.3 / (spreads + 0.2 * spreads.mean())
+    centre, scales = standardising(rows.features[used])
     inputs = torch.empty(rows.features.shape, dtype=torch.bfloat16)  # halves the time
     for part, features in zip(inputs.split(500), torch.from_numpy(rows.features).split(500), strict=True):
         part.copy_((features - torch.from_numpy(centre)) * torch.from_numpy(scales))
     network = fit_network(inputs, targets_of(rows, labels_of(faces, left_out)), shares[stratum] * used)
-    arrays = {
-        "centre": centre,
-        "weights": np.zeros((2, len(centre)), np.float32),
-        "biases": np.zeros(2, np.float32),
-        "gains": np.array([0.5, -0.5], np.float32),
-        "regions": np.array(REGIONS),
-        "scales": scales,
-        **perceptrons.quantised("network", network, np.zeros(len(centre))),
-    }
-    head, labels = JointHead(arrays, RECIPE.modality, 3, 2), np.array(["makeup", "no_makeup"])
-    return Model(JOINT, RECIPE, head, labels, 1, True, 3, 1.0, np.empty(0), licence=LICENCE)
+    return bundled_model(RECIPE, 3, ("makeup", "no_makeup"), "no_makeup", network, centre, scales, REGIONS)
 
 
 def clean_scores(faces: Sequence[Face], models: Sequence[Model]) -> Doubles:

@@ -88,6 +88,7 @@ class Modality(Protocol):
     name: ClassVar[str]
     cosmetics: ClassVar[re.Pattern[str]]  # found in the labels of its data sets
     takes_circles: ClassVar[bool]
+    grey_is_infrared: ClassVar[bool]  # so that a grey model cannot judge a photo in colour
     search_side: ClassVar[
         int | None
     ]  # a photo this small shows most subjects well enough; None if none will do

@@ -25,6 +25,7 @@ class Reason(enum.StrEnum):
     OVEREXPOSED = "overexposed"
     BLURRED = "blurred"
     NEEDS_COLOUR = "needs_colour"
+    NEEDS_INFRARED = "needs_infrared"
     NEEDS_CROP = "needs_crop"
     EYES_COVERED = "eyes_covered"
     MOUTH_COVERED = "mouth_covered"

@@ -84,7 +84,7 @@ def test_errors_are_one_line(cli, face_table, tmp_path):
         (["train", face_table], "--output"),
         (["evaluate", face_table, "--splits", "0"], "from 1 to"),
         (["detect", "a.jpg", "--model", face_table], "not a cosmofast model"),
-        (["detect", "a.jpg", "--modality", "iris"], "no lens model is bundled"),
+        (["detect", "a.jpg", "--modality", "face", "--model", "lens"], "for the iris"),
         (["detect", "a.jpg", "--threshold", "nan"], "from 0 to 1"),
     ]:
         run = cli(*command)

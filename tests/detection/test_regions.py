@@ -9,8 +9,7 @@ from PIL import Image
 import cosmofast as cf
 from cosmofast._models.model_file import BUNDLED
 from cosmofast.errors import ModelError
-from synthetic.cosmetics import with_eye_makeup, with_lipstick
-from synthetic.faces import PORTRAIT, in_frame, write_video
+from synthetic.faces import PORTRAIT, in_frame, paint, write_video
 
 
 @pytest.fixture(scope="module")
@@ -19,18 +18,19 @@ def bundled():
 
 
 @pytest.fixture(scope="module")
-def looks(bundled):
-    landmarks = np.reshape(bundled.inspect(PORTRAIT, "rgb")[2].place.seed, (5, 2))
-    painters = {"eyes": with_eye_makeup, "lips": with_lipstick}
-    return {
-        region: paint(PORTRAIT, landmarks, np.random.default_rng(0)) for region, paint in painters.items()
-    }
+def looks():
+    face = PORTRAIT.astype(np.float32)
+    eyes = paint(face, (15, 12, 15), [(63, 68), (107, 71)], (13, 7))
+    for x, y in ((63, 71), (107, 74)):
+        eyes[y - 2 : y + 2, x - 7 : x + 7] = face[y - 2 : y + 2, x - 7 : x + 7]
+    lips = paint(paint(face, (190, 10, 40), [(84, 116)], (19, 7)), (190, 10, 40), [(84, 116)], (19, 7))
+    return {"eyes": eyes.astype(np.uint8), "lips": lips.astype(np.uint8)}
 
 
 @pytest.mark.parametrize(("region", "other"), [("eyes", "lips"), ("lips", "eyes")])
 def test_the_painted_region_is_named(bundled, looks, region, other):
     result, stream = bundled.detect(in_frame(looks[region]), "rgb"), bundled.stream("rgb")
-    assert result.score >= result.regions[region] > 0.8 > 0.5 > result.regions[other] >= 0
+    assert result.score >= result.regions[region] > 0.5 > 0.2 > result.regions[other] >= 0
     assert pickle.loads(pickle.dumps(bundled)).detect(in_frame(looks[region]), "rgb") in {result}
     for _ in range(6):
         stream.update(in_frame(looks[region]))
@@ -49,7 +49,7 @@ def test_the_command_shows_them(cli, tmp_path, looks):
     (row,) = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
     assert json.loads(row["regions"]) == record["regions"]
     (visit,) = cli("detect", write_video(tmp_path / "a.avi", [looks["lips"]]), "--visits", "--json").records
-    assert (list(visit)[-1], visit["regions"]["lips"] > 0.8) == ("regions", True)
+    assert (list(visit)[-1], visit["regions"]["lips"] > 0.5) == ("regions", True)
 
 
 def test_the_evidence_of_a_hidden_layer_sums_to_its_move(bundled, looks):

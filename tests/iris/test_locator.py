@@ -38,6 +38,23 @@ def test_a_ring_of_glints_is_not_the_pupils_edge():
     assert error(locate_iris(cv2.GaussianBlur(image, (0, 0), 2)), EYE) < TOLERANCE
 
 
+def test_a_very_narrow_pupil_is_found():
+    image, circles = eye_variants.other_pupil(IMAGE, np.array(EYE), np.random.default_rng(0), 0.15)
+    assert error(locate_iris(image), circles) < 0.05
+
+
+def test_a_pupil_lit_by_a_ring_of_lamps_is_found_by_its_lack_of_colour():
+    photo = np.full((400, 500, 3), (235, 200, 185), np.uint8)
+    for radius, colour in (
+        (170, (95, 45, 15)),
+        (45, (95, 92, 90)),
+        (16, (255, 255, 255)),
+        (10, (95, 92, 90)),
+    ):
+        cv2.circle(photo, (250, 200), radius, colour, cv2.FILLED, cv2.LINE_AA)
+    assert error(locate_iris(cv2.GaussianBlur(photo, (0, 0), 1.5)), [(250, 200, 45), (250, 200, 170)]) < 0.03
+
+
 def test_every_kind_of_image_gives_the_same_circles(tmp_path):
     Image.fromarray(IMAGE).save(tmp_path / "eye.png")
     deep, colour = IMAGE.astype(np.uint16) * 257, np.dstack([IMAGE] * 3)
@@ -81,14 +98,16 @@ def test_no_open_eye_gives_none(name):
 def test_follows_a_moving_eye_until_it_closes():
     eye = locate_iris(IMAGE)
     for step in range(1, 5):
-        eye = follow_iris(np.roll(IMAGE, 7 * step, axis=1), eye)
+        eye = follow_iris(Frame(np.roll(IMAGE, 7 * step, axis=1)), eye)
         assert error(eye, np.add(EYE, (7 * step, 0, 0))) < 0.05
-    assert follow_iris(eye_variants.closed(IMAGE, np.array(EYE), np.random.default_rng(0)), EYE) is None
+    assert (
+        follow_iris(Frame(eye_variants.closed(IMAGE, np.array(EYE), np.random.default_rng(0))), EYE) is None
+    )
 
 
 @pytest.mark.parametrize("pupil", [(np.nan, 9, 9), (1e12, 9, 9), (-900, -900, 30), (50, 50, 0)])
 def test_following_a_wild_guess_gives_none(pupil):
-    assert follow_iris(IMAGE, Eye(Circle(*pupil), EYE.iris)) is None
+    assert follow_iris(Frame(IMAGE), Eye(Circle(*pupil), EYE.iris)) is None
 
 
 @pytest.mark.parametrize("size", [30, 60, 240])

@@ -3,11 +3,12 @@
 import os
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
 from benchmarks.iris_accuracy import TOLERANCE, error, read_eyes, train
-from cosmofast import locate_iris
+from cosmofast import Detector, locate_iris
 
 
 def real_eyes(name):
@@ -45,3 +46,9 @@ def test_bare_eyes_from_another_sensor_are_seldom_flagged_or_refused(lenses, cas
     labels = [result.label for result in train("joint", lenses).detect_many(each.image for each in casia)]
     assert labels.count("textured") < 0.05 * len(labels)
     assert labels.count(None) <= 0.01 * len(labels)
+
+
+def test_contrast_enhancement_is_no_print_and_true_circles_are_accepted(casia):
+    detector, enhance = Detector.load("lens"), cv2.createCLAHE(3, (3, 3)).apply
+    assert np.mean([detector.detect(enhance(each.image)).clean for each in casia]) > 0.95
+    assert np.mean([detector.detect(each.image, circles=each.circles).clean for each in casia]) > 0.97

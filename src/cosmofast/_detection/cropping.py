@@ -18,9 +18,6 @@ from .._models.recipe import Recipe
 from .._types import Box, Circles, Doubles, Pixels
 from ..errors import ImageError, Reason, Refusal
 
-NEEDS_COLOUR = "the image is grey or of one tint, and this model needs colour"
-
-
 MIN_DECODED_WIDTH = 1.25  # of a face in a reduced JPEG, over its crop's size
 
 
@@ -105,8 +102,8 @@ class Cropper:
         place = next((place for place in places if not place.is_hidden), None)
         return self.cut_at(frame, place, checked=False) if place else self.cut_whole(frame)
 
-    def check(self, detection: Detection, needs_colour: bool = False) -> None:
-        """Raise Refusal if the crop is too poor to judge."""
+    def check(self, detection: Detection, planes: int | None = None) -> None:
+        """Raise Refusal if the crop is too poor to judge, or to be judged by a model with so many planes."""
         crop, place, noun, measures = detection.crop, detection.place, self._modality.name, None
         if place is None:
             check_picture(crop)
@@ -116,12 +113,14 @@ class Cropper:
                 raise Refusal(*fault.args)
             check_width(max(detection.box[2:]), noun)
             measures = measure(crop)
+            if planes == 1:  # no other picture in this light would do
+                self.recipe.check_light(crop, planes, measures)
             check_exposure(measures.mean, measures.deviation, measures.white_share, noun)
             check_focus(measures, noun)
             if fault:
                 raise Refusal(*fault.args)  # a copy, as a traceback would keep the frame alive
-        if needs_colour and not self.recipe.shows_colour(crop, measures):
-            raise Refusal(Reason.NEEDS_COLOUR, NEEDS_COLOUR)
+        if planes == 3 or (planes and not place):
+            self.recipe.check_light(crop, planes, measures)
 
     def usable_circles(self, circles: Circles | None) -> Circles | None:
         """A table may list circles beside pictures that a face model is to judge."""

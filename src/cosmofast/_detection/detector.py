@@ -81,7 +81,7 @@ class Detector(Judge):
         Parameters
         ----------
         model : str or path
-            ``"makeup"``, or a file from ``cosmofast train`` or `CosmeticClassifier.save`.
+            ``"makeup"``, ``"lens"``, or a file from ``cosmofast train`` or `CosmeticClassifier.save`.
         yunet, threshold, false_alarm_rate : optional
             As in `Detector`.
 

@@ -1,8 +1,8 @@
 """Locating an iris without judging it."""
 
-from .._imaging.sources import ImageSource, as_pixels
+from .._imaging.sources import ImageSource, as_frame
 from .._iris.locator import find_eye
-from .._models.modalities import IRIS_1
+from .._models.modalities import IRIS_2
 from .._types import Eye
 
 
@@ -38,5 +38,5 @@ def locate_iris(image: ImageSource, channel_order: str | None = None) -> Eye | N
     >>> locate_iris(np.zeros((480, 640), np.uint8)) is None
     True
     """
-    pixels = as_pixels(image, "rgb" if channel_order in (None, "bgr") else channel_order)
-    return find_eye(pixels, IRIS_1.sees_face)
+    frame = as_frame(image, "rgb" if channel_order in (None, "bgr") else channel_order)
+    return find_eye(frame, IRIS_2.sees_face)

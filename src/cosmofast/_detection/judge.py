@@ -19,7 +19,7 @@ class Judge:
 
     def outputs(self, detection: Detection) -> list[float]:
         """Raises Refusal if the crop is too poor for this model."""
-        self.cropper.check(detection, needs_colour=self.model.planes == 3)
+        self.cropper.check(detection, self.model.planes)
         return self.model.outputs(detection.crop)
 
     def verdict(self, outputs: Sequence[float], detection: Detection) -> Result:

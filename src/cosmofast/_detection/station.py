@@ -52,7 +52,7 @@ class Station:
     Examples
     --------
     >>> import cosmofast as cf
-    >>> station = cf.Station(cf.Detector.load("makeup"), cf.Detector.load("lens.npz"))  # doctest: +SKIP
+    >>> station = cf.Station(cf.Detector.load("makeup"), cf.Detector.load("lens"))
     >>> station.check("face.jpg", ["left.png", "right.png"]).status  # doctest: +SKIP
     'clean'
     """

@@ -112,3 +112,40 @@ def check_face(crop: Array, network: Network) -> list[float]: ...
 @overload
 def check_face(crop: Array, network: None) -> bytes: ...
 def linear_margins(weights: Floats, centre: Floats, values: Floats, out: Doubles) -> None: ...
+
+_Circle = tuple[float, float, float]
+_Eye = tuple[float, float, bool, _Circle, _Circle]
+
+class CircleSearch:
+    def __init__(
+        self,
+        samples: Floats,
+        offsets: Floats,
+        shifts: _Ints,
+        priors: Floats,
+        weights: Floats,
+        low: float,
+        step: float,
+        slant_penalty: float,
+    ) -> None: ...
+
+class EyeLocator:
+    def __init__(
+        self,
+        pupil: CircleSearch,
+        inner: CircleSearch,
+        iris: CircleSearch,
+        witnesses: Floats,
+        limits: dict[str, float],
+    ) -> None: ...
+    def find(self, frame: Frame) -> _Eye | None: ...
+    def follow(self, frame: Frame, pupil: _Circle, radius: float) -> _Eye | None: ...
+    def weigh(self, frame: Frame, pupil: _Circle, iris: _Circle) -> _Eye | None: ...
+
+def unwrap(
+    grey: Array, x: float, y: float, scale: float, directions: Floats, radii: Floats, out: Floats
+) -> None: ...
+def inspect_eye(
+    crop: Array, pupil: tuple[float, ...], bounds: tuple[float, ...]
+) -> tuple[float, float, float, float, _Circle, _Circle]: ...
+def describe_eye(crop: Array, out: Floats) -> None: ...

@@ -68,21 +68,11 @@ cdef inline void relative_planes(const uint8_t* crop, Py_ssize_t planes, FacePla
 
 
 cdef float skin_median(const float* half) noexcept nogil:
-    """Counting the smaller values vectorises, and few candidates lie between the bounds so far."""
     cdef float[270] values
-    cdef float low = -1e30, high = 1e30, value
-    cdef int32_t below
-    cdef Py_ssize_t i, k
+    cdef Py_ssize_t i
     for i in range(9):
         memcpy(&values[30 * i], half + (22 + i) * HALF + 9, 30 * sizeof(float))
-    for i in range(270):
-        value = values[i * 97 % 270]  # neighbours are alike, and would narrow the bounds slowly
-        if low < value < high:
-            below = 0
-            for k in range(270):
-                below += values[k] < value
-            low, high = (value, high) if below <= 135 else (low, value)
-    return low
+    return ranked(values, 270, 135)
 
 
 cdef inline vfloat cube_root(vfloat v) noexcept nogil:

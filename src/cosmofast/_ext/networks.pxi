@@ -55,13 +55,12 @@ cdef class Network:
 cdef inline void dense(const Layer* layer, const float* values, float floor, float* out) noexcept nogil:
     """The values are rounded to 13 or 14 bits, so that the sums run on paired 16-bit multiply-adds."""
     cdef int16_t[MAX_INPUTS] levels
-    cdef int32_t bits, peak_bits = 0, a, b, c, d
+    cdef int32_t peak_bits = 0, a, b, c, d
     cdef Py_ssize_t count = layer.inputs, i, unit = 0
     cdef const int8_t* row = layer.weights
     cdef float peak = 0, gain
-    for i in range(count):  # magnitudes order as their bits do, and a maximum of those vectorises
-        memcpy(&bits, values + i, 4)
-        peak_bits = max(peak_bits, bits & 0x7FFFFFFF)
+    for i in range(count):
+        peak_bits = max(peak_bits, float_bits(values[i]) & 0x7FFFFFFF)
     memcpy(&peak, &peak_bits, 4)
     gain = (LEVELS if 2 * count <= MAX_INPUTS else LEVELS // 2) / max(peak, <float>1e-6)
     for i in range(count):

@@ -62,6 +62,7 @@ typedef float vfloat VECTOR;
 typedef double vdouble VECTOR;
 typedef uint32_t vuint VECTOR;
 typedef int32_t vint VECTOR;
+typedef int16_t vshort VECTOR;
 
 #define floats(x) ((float)(x) - (vfloat){0})
 #define doubles(x) ((double)(x) - (vdouble){0})

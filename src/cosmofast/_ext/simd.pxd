@@ -5,6 +5,7 @@ cdef extern from "simd.h" nogil:
     ctypedef float vfloat
     ctypedef double vdouble
     ctypedef unsigned int vuint
+    ctypedef short vshort
     ctypedef unsigned int verdicts
 
     vfloat floats(double value)

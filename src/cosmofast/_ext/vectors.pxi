@@ -1,9 +1,14 @@
 # Small steps on vectors that several kernels share.
 
+from libc.stdint cimport int32_t
+from libc.string cimport memcpy
+
 from .simd cimport LANES, floats, load_quads, vfloat, zip_high, zip_low
 
 cdef enum:
     WIDEST = 16  # lanes of any build; fixed buffers are padded to it
+
+cdef float[WIDEST] COUNTING = list(range(WIDEST))
 
 
 cdef inline vfloat load(const float* address) noexcept nogil:
@@ -25,6 +30,28 @@ cdef inline float lane_sum(vfloat v) noexcept nogil:
     for lane in range(LANES):
         total += (<float*>&v)[lane]
     return total
+
+
+cdef inline int32_t float_bits(float value) noexcept nogil:
+    """Values that are not negative order as their bits do, and a maximum of those vectorises."""
+    cdef int32_t bits
+    memcpy(&bits, &value, 4)
+    return bits
+
+
+cdef float ranked(const float* values, Py_ssize_t count, Py_ssize_t rank) noexcept nogil:
+    """As sorting would give. Counting vectorises, and few candidates lie between the bounds so far."""
+    cdef float low = -1e30, high = 1e30, value
+    cdef int32_t below
+    cdef Py_ssize_t i, k
+    for i in range(count):
+        value = values[i * 7919 % count]  # neighbours are alike, and would narrow the bounds slowly
+        if low < value < high:
+            below = 0
+            for k in range(count):
+                below += values[k] < value
+            low, high = (value, high) if below <= rank else (low, value)
+    return low
 
 
 cdef inline void transpose_square(

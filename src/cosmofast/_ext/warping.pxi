@@ -158,13 +158,76 @@ cdef inline uint32_t mean_of_words(uint32_t a, uint32_t b, uint32_t c, uint32_t 
     return ((outer + 0x20002) >> 2) & 0xFF00FF | ((middle + 0x200) >> 2) & 0xFF00
 
 
+cdef inline (Py_ssize_t, float) upright_tap(double position, Py_ssize_t length) noexcept nogil:
+    cdef float place = clamped(<float>(floor(position * 16384) / 16384), 0, length - 1)
+    cdef Py_ssize_t first = min(<Py_ssize_t>place, length - 2)
+    return first, place - first
+
+
+cdef void blend_across(
+    const uint8_t* line, Py_ssize_t step, const int32_t* lefts, const float* shares, float* out
+) noexcept nogil:
+    cdef int32_t[RUN] pairs
+    cdef vfloat left
+    cdef Py_ssize_t i
+    for i in range(RUN):
+        pairs[i] = line[lefts[i]] | line[lefts[i] + step] << 8
+    for i in range(RUN // LANES):
+        left = to_floats((<vuint*>pairs)[i] & uints(0xFF))
+        store(out + i * LANES, rounded_up(
+            fused_multiply_add(load(shares + i * LANES), to_floats((<vuint*>pairs)[i] >> 8) - left, left), 64
+        ))
+
+
+cdef void warp_upright(
+    const Image* image, Affine m, bint averaged, Py_ssize_t size, Py_ssize_t channel, uint8_t* out
+) noexcept nogil:
+    """One channel of what `warp` gives, blending each of the image's rows across only once."""
+    cdef int32_t[RUN] lefts, sums
+    cdef float[RUN] shares
+    cdef float[2][RUN] lines  # the even row and the odd one
+    cdef Py_ssize_t[2] held
+    cdef Py_ssize_t planes = 1 if image.layout == GREY else 3, run = RUN >> averaged, part, row, top, i, k
+    cdef const uint8_t* data = image.data + (2 - channel if image.layout == BGR else channel)
+    cdef float down
+    cdef vfloat upper
+    cdef vuint levels
+    for part in range(parts(size, run)):
+        for i in range(RUN):
+            top, shares[i] = upright_tap((part * RUN + i) * m.a + m.x0, image.width)
+            lefts[i] = top * image.step
+        held[0] = held[1] = -1
+        for row in range(size << averaged):
+            top, down = upright_tap(m.d * row + m.y0, image.height)
+            for k in range(top, top + 2):
+                if held[k % 2] != k:
+                    blend_across(data + k * image.stride, image.step, lefts, shares, lines[k % 2])
+                    held[k % 2] = k
+            for i in range(RUN // LANES):
+                upper = load(&lines[top % 2][i * LANES])
+                upper = fused_multiply_add(floats(down), load(&lines[1 - top % 2][i * LANES]) - upper, upper)
+                levels = to_ints(upper + floats(0.5))
+                (<vuint*>sums)[i] = (<vuint*>sums)[i] + levels if row & averaged else levels
+            if averaged and not row % 2:
+                continue
+            for i in range(RUN // 2 if averaged else 0):
+                sums[i] = (sums[2 * i] + sums[2 * i + 1] + 2) >> 2
+            k = ((row >> averaged) * size + part * run) * planes + channel
+            for i in range(min(size - part * run, run)):
+                out[k + i * planes] = <uint8_t>sums[i]
+
+
 cdef void warp(const Image* image, Affine m, bint averaged, Py_ssize_t size, uint8_t* out) noexcept nogil:
     """Fill (size, size) grey or RGB pixels; if `averaged`, each from four samples."""
     cdef uint32_t[RUN] upper, lower, words
     cdef Py_ssize_t planes = 1 if image.layout == GREY else 3, run = RUN >> averaged, row, part, count, i
     cdef Taps taps
-    memset(&taps, 0, sizeof(taps))
     m = doubled(m) if averaged else m
+    if m.b == m.c == 0:
+        for i in range(planes):
+            warp_upright(image, m, averaged, size, i, out)
+        return
+    memset(&taps, 0, sizeof(taps))
     for row in range(size):
         for part in range(parts(size, run)):
             count = min(size - part * run, run)

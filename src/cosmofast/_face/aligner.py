@@ -13,7 +13,7 @@ from typing import NamedTuple
 from .._ext.build import kernels
 from .._imaging.frames import Frame
 from .._kernels.networks import read_network, read_weights
-from .._types import Array, Pixels
+from .._types import Array
 from .geometry import MEAN_FACE, Landmarks, face_to_image, place_face
 
 LONG = 1.12  # from the eyes to the mouth, in eye distances
@@ -78,11 +78,9 @@ class Aligner(NamedTuple):
         other = self.align(frame, guess, close=True)
         return other if other.confidence > face.confidence + 2 else face
 
-    def sees_face(self, pixels: Pixels, x: float, y: float, eye_distance: float) -> bool:
+    def sees_face(self, frame: Frame, x: float, y: float, eye_distance: float) -> bool:
         """Say whether an upright face of about this size is centred near (x, y)."""
-        return (
-            self.align(Frame(pixels), place_face(x, y, eye_distance)).confidence >= self.limits.min_confidence
-        )
+        return self.align(frame, place_face(x, y, eye_distance)).confidence >= self.limits.min_confidence
 
 
 @functools.cache

@@ -32,6 +32,7 @@ class Face:
     name: ClassVar[str] = "face"
     cosmetics: ClassVar[re.Pattern[str]] = re.compile("make.?up|made.?up", re.IGNORECASE)
     takes_circles: ClassVar[bool] = False
+    grey_is_infrared: ClassVar[bool] = False
     search_side: ClassVar[int | None] = 600
 
     aligner: Aligner

@@ -7,7 +7,8 @@ from numpy.random import Generator
 from .._imaging.colour import to_grey
 from .._modality import Augmentation
 from .._types import Array, Pixels
-from .features import CROP_SIZE, MIDDLE, RADIUS, tones
+from .geometry import CROP_SIZE, MIDDLE, RADIUS
+from .rays import tones
 
 _ROWS, _COLUMNS = (np.indices((CROP_SIZE, CROP_SIZE, 1), np.float32)[:2] - MIDDLE) / RADIUS
 _DISTANCE = np.hypot(_ROWS, _COLUMNS)

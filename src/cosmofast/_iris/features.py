@@ -1,183 +1,41 @@
-"""The default scheme's features of an eye: print in the outer iris, the iris's edge, and a lens's rim.
+"""The default scheme's features of an eye: the texture of each ring, how the iris ends, and a lens's rim.
 
-A natural iris fades smoothly into the sclera, while a print is busy right up to a crisp edge. Each feature
-is relative to the eye's own contrast and pooled over sectors by rank, so that lids and lashes count little.
+A natural iris fades smoothly into the sclera, while a print is busy all around, right up to a crisp edge.
+Cells under a lid, in the pupil or with a glint are masked, and the rest of each ring are pooled by rank, so
+that lashes count little. All is relative to the eye's own contrast. `_ext/iris_features.pxi` computes them.
 """
 
-import cv2
 import numpy as np
 
-from .._ext import iris_search
+from .._ext.build import kernels
 from .._imaging.colour import to_grey
-from .._modality import Descriptor, View, joined
-from .._types import Array, Floats, Indices, Pixels
-from .geometry import CROP_REACH
-from .quality import pupil_blur
+from .._modality import Descriptor, View
+from .._types import Floats, Pixels
+from .geometry import CROP_REACH, CROP_SIZE
+from .rays import hues, ring_view
 
-CROP_SIZE = 240  # keeps a print's dots, which lie 0.035 iris radii apart
-MIDDLE = (CROP_SIZE - 1) / 2
-RADIUS = CROP_SIZE / 2 / CROP_REACH  # of the iris, in the crop's pixels
-
-# Rays clockwise from a little above the right side to a little above the left: the upper lid has the rest.
-_RAYS, _SECTORS = 288, 36
-_ANGLES = np.radians(np.linspace(-18, 198, _RAYS))
-_DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1).astype(np.float32)
-_RADII = (0.424 + 0.012 * np.arange(80)).astype(np.float32)
-_EDGE = 48  # the bin at the iris's edge
-_SIDE = 12  # sectors on each side, where the lids leave the sclera open
-_SIDE_SECTORS = np.r_[:_SIDE, _SECTORS - _SIDE : _SECTORS]
-_FEW_DIRECTIONS = _DIRECTIONS[4::8].copy()  # one ray a sector
-_IRIS_AND_SCLERA = np.array([0.7, 0.77, 0.84, 1.12, 1.18, 1.24], np.float32)
-
-
-def describe(crop: Pixels) -> list[View]:
-    grey = to_grey(crop)
-    pupil, iris, sclera = tones(grey)
-    polar = iris_search.unwrap(grey, MIDDLE, MIDDLE, RADIUS, _DIRECTIONS, _RADII)
-    polar *= 1 / max(0.8 * (iris - pupil) + 0.25 * max(sclera - iris, 0), 0.2 * iris, 4)
-    texture, grain = _texture(polar)
-    views = [
-        _view("print_strength", _print_strength(texture, grain), 0.65, 1.0, weight=1.0),
-        # Each filter on its own is more of a brand's or a sensor's: it takes many images to earn a say.
-        _view(
-            "texture", np.log(np.concatenate([texture.ravel(), grain.ravel()]) + 0.1), 0.55, 1.0, weight=0.1
-        ),
-        _view("iris_edge", _edge_shape(polar), 0.85, 1.1, weight=0.3),
-        _view("rim", _rim(polar), 1.05, CROP_REACH, weight=0.1),
-        # Out of focus, less texture is enough.
-        _view("focus", np.array([pupil_blur(grey) / 0.01]), 0.25, 0.6, weight=0.15),
-    ]
-    return [*views, _view("hue", _hues(crop), 0.45, 1.1, weight=0.1)] if crop.ndim == 3 else views
-
-
-def tones(grey: Pixels) -> tuple[float, float, float]:
-    """Return the grey levels of the pupil, glints aside, of the iris and of the sclera in a crop."""
-    pupil = np.sort(grey[100:140:2, 100:140:2], axis=None)
-    rings = iris_search.unwrap(grey, MIDDLE, MIDDLE, RADIUS, _FEW_DIRECTIONS[_SIDE_SECTORS], _IRIS_AND_SCLERA)
-    iris, sclera = np.sort(rings.T.reshape(2, -1))[:, rings.size // 4].tolist()
-    return float(pupil[len(pupil) // 10]), iris, sclera
-
-
-def _view(name: str, values: Array, start: float, reach: float, weight: float) -> View:
-    """One cell over what the rays cover, from `start` to `reach` iris radii."""
-    left, top, right = (round(CROP_SIZE / 2 + side * reach * RADIUS) for side in (-1, -0.3, 1))
-    return View(
-        name,
-        values.reshape(1, 1, -1),
-        (left, top, right, right),
-        weight,
-        ring=(start * RADIUS, reach * RADIUS),
-    )
-
-
-def _cells(values: Array, sectors: int, rings: int) -> Array:
-    return cv2.resize(values, (rings, sectors), interpolation=cv2.INTER_AREA)
-
-
-def _middles(values: Array, groups: int) -> Array:
-    """Sort along the first axis, drop a sixth at each end, and average the rest in `groups`."""
-    trim = len(values) // 6
-    kept = np.sort(values, axis=0)[trim : len(values) - trim]
-    middles: Array = kept.reshape(groups, -1, *values.shape[1:]).mean(axis=1)
-    return middles
-
-
-# (halvings, order of the derivative along a ray, around the ring), and the response of a plain bare iris.
-_FILTERS = {
-    (0, 0, 2): 0.08,
-    (0, 1, 1): 0.035,
-    (1, 0, 2): 0.075,
-    (1, 1, 1): 0.034,
-    (2, 0, 2): 0.08,
-    (0, 2, 0): 0.1,
-    (1, 2, 0): 0.09,
-}
-_BLIND_TO_EDGE = slice(5)  # the filters that do not respond to the iris's own edge
-_USUAL = np.array(list(_FILTERS.values()), np.float32)[:, None]
-
-
-def _texture(polar: Array) -> tuple[Array, Array]:
-    """Return each filter's strength in the iris, (2 ranks, filters, 5 rings), and on the smoothest sclera."""
-    half = cv2.pyrDown(polar)
-    levels = polar, half, cv2.pyrDown(half)
-    responses = (cv2.Sobel(levels[level], -1, along, around) for level, along, around in _FILTERS)
-    cells = np.stack([_cells(np.abs(response), 18, 10) for response in responses]) / _USUAL[..., None]
-    iris = np.sort(cells[..., 1:6], axis=1)[:, 3:13].reshape(len(cells), 2, 5, 5).mean(axis=2)
-    sclera = np.sort(cells[..., 7:9].reshape(len(cells), -1))[:, 3:9].mean(axis=1, keepdims=True)
-    return iris.swapaxes(0, 1), sclera
-
-
-def _print_strength(texture: Array, grain: Array) -> Array:
-    """Return, for the outer rings, a soft maximum over the filters of what the sensor's grain leaves.
-
-    Dots, streaks and blotches all raise it, so a model that has seen one brand of lens knows the others.
-    """
-    excess = (np.maximum(texture**2 - (1.25 * grain) ** 2, 0) + 0.25) ** 2
-    return np.log(np.hstack([excess[:, :, 1:4].mean(axis=1), excess[:, _BLIND_TO_EDGE, 2:].mean(axis=1)])) / 4
-
-
-_AROUND_EDGE = np.arange(-15, 10)
-
-
-def _edge_shape(polar: Array) -> Array:
-    """Return how steep and how abrupt the iris's edge is, and how dark the ring inside it."""
-    profiles = cv2.GaussianBlur(_cells(polar, _SECTORS, len(_RADII))[_SIDE_SECTORS], (5, 1), 0)
-    slopes = np.diff(profiles)
-    edges = slopes[:, _EDGE - 8 : _EDGE + 8].argmax(axis=1) + _EDGE - 8
-    near = np.take_along_axis(slopes, edges[:, None] + _AROUND_EDGE, axis=1)
-    peak, change = np.maximum(near[:, 15], 0) + 0.003, np.abs(near[:, 6:]).sum(axis=1) + 0.05
-    shape = [
-        np.log(peak),
-        np.log(peak / change),
-        (peak - near[:, 11]) / change,
-        (peak - near[:, 19]) / change,
-        np.tanh(3 * near[:, 1:11].sum(axis=1)),
-    ]
-    return _middles(np.stack(shape, axis=1), 2)
-
-
-_ARC = 10  # sectors
-_SCLERA_BINS = len(_RADII) - _EDGE
-
-
-def _arcs() -> Indices:
-    """Return (sectors, arcs) flat indices of the cells along the rims of lenses, centred or not."""
-    middles, slants, sectors = np.arange(6, 26), np.linspace(-0.9, 0.9, 9), np.arange(_ARC)
-    bins = np.rint(middles[:, None, None] + slants[:, None] * (sectors - sectors.mean()))
-    cells = sectors * _SCLERA_BINS + np.clip(bins, 3, _SCLERA_BINS - 4)
-    return np.ascontiguousarray(cells.reshape(-1, _ARC).T, np.intp)
-
-
-_ARCS = _arcs()
-
-
-def _rim(polar: Array) -> Array:
-    """Return how clearly a line or a step follows an arc on the sclera, on the fainter side and the other."""
-    rays = _ARC * _RAYS // _SECTORS
-    sclera = cv2.GaussianBlur(np.vstack([polar[:rays, _EDGE:], polar[-rays:, _EDGE:]]), (3, 5), 0)
-    lines = cv2.Sobel(sclera, -1, 2, 0, ksize=5, scale=1 / 16)
-    steps = cv2.Sobel(lines, -1, 1, 0, ksize=1, scale=0.5)
-    # Lids, lashes and vessels cross the arcs, and a rim does not.
-    clutter = cv2.blur(np.abs(cv2.Sobel(sclera, -1, 0, 1, ksize=1)), (7, 9)) + 0.003
-    clear = (np.stack([lines, steps]) / clutter).clip(-3, 3).reshape(-1, _SCLERA_BINS)
-    arcs = _cells(clear, 4 * _ARC, _SCLERA_BINS).reshape(2, 2, -1).take(_ARCS, axis=2).mean(axis=2)
-    return np.sort(np.stack([arcs.max(axis=2), -arcs.min(axis=2), arcs.std(axis=2)]), axis=2)
-
-
-def _hues(crop: Pixels) -> Array:
-    """Return the hue of each ring of the iris, relative to the sclera's."""
-    radii = _RADII[4:64:8].copy()
-    planes = [
-        iris_search.unwrap(crop[..., plane], MIDDLE, MIDDLE, RADIUS, _FEW_DIRECTIONS, radii)
-        for plane in range(3)
-    ]
-    hues = _middles(np.diff(np.log(np.stack(planes, axis=2) + 12)), 1)[0]
-    relative: Array = hues[:-1] - hues[-1]
-    return relative
+_RING = 3 * 16  # ranks, and what each cell has
+# Each view's name, its length, its inner and outer radius, and its weight.
+_VIEWS = (
+    ("inner_texture", 2 * _RING, 0.42, 0.62, 0.1),
+    ("outer_texture", 3 * _RING, 0.62, 0.9, 1.0),
+    ("edge_texture", 2 * _RING, 0.9, 1.1, 0.4),
+    ("sclera_texture", 3 * _RING, 1.1, CROP_REACH, 0.3),
+    ("edge_and_rim", 30, 0.85, CROP_REACH, 0.5),
+    ("focus_and_tones", 4, 0.25, 0.6, 0.1),
+)
+_ENDS = np.cumsum([length for _, length, *_ in _VIEWS]).tolist()
 
 
 def iris_row(crop: Pixels) -> Floats:
-    return joined(describe(crop))
+    row = np.empty(_ENDS[-1], np.float32)
+    kernels.describe_eye(np.ascontiguousarray(to_grey(crop)), row)
+    return row if crop.ndim == 2 else np.append(row, hues(crop))
 
 
-DESCRIPTOR = Descriptor("iris-print-1", CROP_SIZE, describe, iris_row)
+def describe(crop: Pixels) -> list[View]:
+    views = zip((*_VIEWS, ("hue", 14, 0.45, 1.1, 0.1)), np.split(iris_row(crop), _ENDS), strict=True)
+    return [ring_view(name, values, *rest) for (name, _, *rest), values in views if values.size]
+
+
+DESCRIPTOR = Descriptor("iris-print-2", CROP_SIZE, describe, iris_row)

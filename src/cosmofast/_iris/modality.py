@@ -7,12 +7,11 @@ import re
 from collections.abc import Sequence
 from typing import ClassVar
 
-from .._imaging.colour import to_grey
 from .._imaging.frames import Frame
 from .._imaging.quality import Measures
 from .._modality import Augmentation, Descriptor, Place
 from .._types import Affine, Circle, Circles, Eye, FilePath, Pixels
-from ..errors import Reason, Refusal
+from ..errors import Refusal
 from . import features, geometry, quality
 from .locator import SeesFace, find_eye, follow_iris
 
@@ -24,6 +23,7 @@ class Iris:
     name: ClassVar[str] = "iris"
     cosmetics: ClassVar[re.Pattern[str]] = re.compile("lens|contact|^(soft|textured)$", re.IGNORECASE)
     takes_circles: ClassVar[bool] = True
+    grey_is_infrared: ClassVar[bool] = True
     search_side: ClassVar[int | None] = None  # a print is too fine
 
     sees_face: SeesFace  # in a portrait, an eye's socket can pass for an iris
@@ -41,21 +41,16 @@ class Iris:
         return self
 
     def locate(self, frame: Frame, cropped: bool) -> list[IrisPlace]:
-        eye = find_eye(frame.pixels, self.sees_face)
+        eye = find_eye(frame, self.sees_face)
         return [IrisPlace(eye)] if eye else []
 
     def track(self, frame: Frame, known: Sequence[Place], min_width: float, number: int) -> list[IrisPlace]:
-        eyes = (
-            follow_iris(frame.pixels, Eye(Circle(*place.seed[:3]), Circle(*place.seed[3:])))
-            for place in known
-        )
+        eyes = (follow_iris(frame, Eye(Circle(*place.seed[:3]), Circle(*place.seed[3:]))) for place in known)
         followed = [IrisPlace(eye) for eye in eyes if eye]
         return followed if followed and number % SEARCH_EVERY else self.locate(frame, False) or followed
 
     def place_circles(self, frame: Frame, circles: Circles) -> IrisPlace:
-        eye = quality.checked_eye(circles, frame.shape)
-        quality.check_pupil(frame.pixels, eye.pupil, eye.iris.r)
-        return IrisPlace(eye)
+        return IrisPlace(quality.checked_eye(circles, frame))
 
     def is_tinted(self, measures: Measures) -> bool:
         return False  # an eye's true colours may all follow its brightness
@@ -75,7 +70,7 @@ class IrisPlace:
         return geometry.crop_to_image(self.circles, size)
 
     def fault(self, frame: Frame, crop: Pixels) -> Refusal | None:
-        # A lens's print fades long before the eye as a whole looks blurred.
-        if quality.pupil_blur(to_grey(crop)) > quality.MAX_BLUR:
-            return Refusal(Reason.BLURRED, "the iris is too blurred")
-        return None
+        size = geometry.CROP_SIZE
+        return quality.fault_of(
+            crop if len(crop) == size else self.crop(frame, size), self.circles, frame.shape
+        )

@@ -1,50 +1,73 @@
-"""Whether an eye can be judged: its focus, and the circles that a user gives for it."""
+"""Whether an eye can be judged: how much of it shows and how well, and any circles given for it."""
 
 import math
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from .._ext import iris_search
+from .._ext.build import kernels
 from .._imaging.colour import to_grey
+from .._imaging.frames import Frame
 from .._types import Circle, Circles, Eye, Pixels
 from ..errors import Reason, Refusal
-from .geometry import CROP_REACH
+from .geometry import unwrap
+from .locator import CLEAR_DOUBT, MAX_DOUBT, eye_locator
 
 MAX_BLUR = 0.035  # beyond it a print's texture is gone, and a lens would pass for a bare eye
+MIN_ROUNDNESS = 0.77  # that of a pupil turned by 40 degrees
+MIN_FRAMED, MIN_SHOWN = 0.8, 0.3
 MIN_PUPIL_CONTRAST = 0.1
+MAX_MISS = 0.17  # of a given iris from the edge that the locator finds, in that edge's radii
 
-_ANGLES = np.radians(np.linspace(-10, 190, 20))
-_DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1).astype(np.float32)
-_STEP, _REACH = 0.012, 7  # iris radii, and steps to either side of the edge
-_RADII = (_STEP * np.arange(2, 75)).astype(np.float32)
-_RAYS, _AROUND = np.arange(len(_ANGLES))[:, None], np.arange(-_REACH, _REACH + 2)
+_AROUND = np.exp(1j * np.linspace(-0.3, np.pi + 0.3, 16)).astype(np.complex64).view(np.float32).reshape(-1, 2)
+_PUPIL_RINGS = np.array([0.15, 0.3, 0.78, 1.25], np.float32)
 
 
-def pupil_blur(grey: Pixels) -> float:
-    """Return the blur of a `cut_iris` crop, as about a Gaussian's sigma in iris radii. Sharp is 0.01.
+class Sight(NamedTuple):
+    """What a crop shows. Lengths are in iris radii."""
 
-    The pupil's edge is sharp in life, so its width is the camera's blur.
-    """
-    middle, radius = (len(grey) - 1) / 2, len(grey) / 2 / CROP_REACH
-    polar = iris_search.unwrap(grey, middle, middle, radius, _DIRECTIONS, _RADII)
-    inner, outer = np.sort(polar[:, :20:2], axis=None), np.sort(polar[:, -12::3], axis=None)
-    pupil, iris = inner[len(inner) // 10], outer[len(outer) // 2]
-    # Glints lie inside the pupil's edge, so it is the last place where a ray is dark.
-    dark = polar[:, -_REACH - 2 : _REACH - 1 : -1] < (pupil + iris) / 2
-    near = polar[_RAYS, len(_RADII) - _REACH - 2 - dark.argmax(axis=1)[:, None] + _AROUND]
-    widths = np.ptp(near, axis=1) / (np.abs(near[:, 1:] - near[:, :-1]).max(axis=1) + 1e-3)
-    sigma = float(np.sort(widths)[len(widths) * 2 // 5]) * _STEP / math.sqrt(2 * math.pi)
-    return math.sqrt(max(sigma**2 - (0.45 / radius) ** 2, 0.01**2))  # less the crop's own pixels
+    blur: float  # about a Gaussian's sigma; sharp is 0.01
+    roundness: float  # the pupil's shorter axis over its longer
+    framed: float  # the share of the outer iris that lies in the picture
+    shown: float  # and also between the lids
+    upper_lid: tuple[float, float, float]  # y = height + tilt x + bend x x, from the iris's centre
+    lower_lid: tuple[float, float, float]
 
 
-def checked_eye(circles: Circles, image_shape: tuple[int, ...]) -> Eye:
+def sight_of(
+    crop: Pixels, pupil: tuple[float, ...] = (0, 0, 0.4), bounds: tuple[float, ...] = (-2, -2, 2, 2)
+) -> Sight:
+    """The pupil and the picture's left, top, right and bottom are in iris radii from the crop's middle."""
+    return Sight(*kernels.inspect_eye(np.ascontiguousarray(to_grey(crop)), pupil, bounds))
+
+
+def fault_of(crop: Pixels, eye: Eye, image_shape: tuple[int, ...]) -> Refusal | None:
+    (x, y, radius), (height, width) = eye.iris, image_shape[:2]
+    pupil = (eye.pupil.x - x) / radius, (eye.pupil.y - y) / radius, eye.pupil.r / radius
+    sight = sight_of(crop, pupil, (-x / radius, -y / radius, (width - x) / radius, (height - y) / radius))
+    if sight.framed < MIN_FRAMED:
+        return Refusal(Reason.CUT_OFF, "too much of the iris lies outside the picture")
+    if sight.blur > MAX_BLUR:  # a print fades long before the eye as a whole looks blurred
+        return Refusal(Reason.BLURRED, "the iris is too blurred")
+    if sight.shown < MIN_SHOWN:
+        return Refusal(Reason.EYES_COVERED, "the lids hide too much of the iris")
+    if sight.roundness < MIN_ROUNDNESS:
+        return Refusal(Reason.TURNED_AWAY, "the eye is turned too far from the camera")
+    return None
+
+
+def checked_eye(circles: Circles, frame: Frame) -> Eye:
     try:
         pupil, outer = (Circle(*map(float, circle)) for circle in circles)
     except (TypeError, ValueError):
         raise ValueError(f"circles must be (pupil, iris), each (x, y, r), not {circles!r}") from None
-    height, width = image_shape[:2]
-    if not (0 <= outer.x < width and 0 <= outer.y < height and outer.r <= max(height, width)):
+    height, width = frame.shape
+    if not (
+        0 <= outer.x < width
+        and 0 <= outer.y < height
+        and outer.r <= max(height, width)
+        and min(height, width) > 1
+    ):
         raise Refusal(
             Reason.BAD_CIRCLES, f"the given iris {tuple(outer)} lies outside the {width} x {height} image"
         )
@@ -52,15 +75,29 @@ def checked_eye(circles: Circles, image_shape: tuple[int, ...]) -> Eye:
         raise Refusal(
             Reason.BAD_CIRCLES, f"the given pupil {tuple(pupil)} does not lie inside the iris {tuple(outer)}"
         )
+    if not _shows_pupil(frame.pixels, pupil):
+        raise Refusal(Reason.BAD_CIRCLES, "the given circles show no pupil; each is (x, y, radius)")
+    if not _follows_edge(frame, pupil, outer):
+        raise Refusal(Reason.BAD_CIRCLES, "the given iris does not follow the iris's edge")
     return Eye(pupil, outer)
 
 
-def check_pupil(pixels: Pixels, pupil: Circle, iris_radius: float) -> None:
-    """Raise Unjudgeable if the circle is no darker, and no lighter, than the ring around it."""
-    x, y, r = pupil
-    reach = max(min(1.6 * r, iris_radius), 1.2 * r)
-    rays = cv2.warpPolar(to_grey(pixels), (16, 32), (x, y), reach, cv2.WARP_FILL_OUTLIERS)
-    edge = round(16 * r / reach)
-    inside, outside = (float(np.median(part)) for part in (rays[:, :edge], rays[:, edge:]))
-    if abs(outside - inside) <= MIN_PUPIL_CONTRAST * outside:
-        raise Refusal(Reason.BAD_CIRCLES, "the given circles show no pupil")
+def _shows_pupil(pixels: Pixels, pupil: Circle) -> bool:
+    """In some plane it is of one tone, glints aside, and darker or lighter than the ring around it."""
+    for plane in [pixels] if pixels.ndim == 2 else [to_grey(pixels), np.ptp(pixels, axis=2)]:
+        rings = np.sort(unwrap(plane, pupil, _AROUND, _PUPIL_RINGS), axis=0)
+        core, rim, outside = rings[3, :2].min(), rings[3, 2], rings[8, 3]
+        if abs(outside - rim) > MIN_PUPIL_CONTRAST * outside and rim - core < 0.8 * abs(outside - rim):
+            return True
+    return False
+
+
+def _follows_edge(frame: Frame, pupil: Circle, iris: Circle) -> bool:
+    """The locator's own, or a clear one that is no smaller: a print has edges inside the iris too."""
+    found = eye_locator().weigh(frame.native, pupil, iris)
+    if found is None:
+        return False
+    doubt, own_doubt, _, _, (x, y, radius) = found
+    if math.isfinite(doubt) and max(math.dist((x, y), iris[:2]), abs(radius - iris.r)) < MAX_MISS * radius:
+        return True
+    return own_doubt < (MAX_DOUBT if doubt > MAX_DOUBT else CLEAR_DOUBT if iris.r > radius else -1)

@@ -62,6 +62,8 @@ def adapt_model(
     clean, people = order.index(base.clean), people_of(subjects, len(targets))
     if base.planes == 3 and min(map(count_planes, crops)) == 1:
         raise ValueError("some of the images are grey, and the base model needs colour")
+    for crop in crops if base.planes == 1 else ():
+        base.recipe.check_light(crop, 1)
     stack = np.array([with_planes(crop, base.planes) for crop in crops])
     # In log-odds, and in the order of the new labels.
     arrays = dict(base.head.arrays)

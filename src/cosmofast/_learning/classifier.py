@@ -149,6 +149,8 @@ class CosmeticClassifier(ClassifierMixin, TakesCrops):
             if frame.planes == 1 and self._needs_colour:
                 raise Refusal(Reason.NEEDS_COLOUR, f"crop {index} is grey, and this model needs colour")
             detection = cropper.cut_known(frame)
+            if model.planes == 1:
+                model.recipe.check_light(detection.crop, 1)
             if model.aligned and detection.place is None:
                 try:
                     check_picture(detection.crop)
@@ -187,7 +189,7 @@ class CosmeticClassifier(ClassifierMixin, TakesCrops):
         Raises
         ------
         cosmofast.errors.Refusal
-            If a crop is blank, or is grey and the model needs colour.
+            If a crop is blank, is grey and the model needs colour, or is an eye in colour and it needs grey.
         cosmofast.errors.ImageError
             If a crop cannot be read.
         """

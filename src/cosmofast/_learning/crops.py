@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._detection.cropping import NEEDS_COLOUR, Cropper
+from .._detection.cropping import Cropper
 from .._detection.judge import read_or_refuse
 from .._imaging.sources import as_frame
 from .._models.modalities import MODALITIES
@@ -109,16 +109,19 @@ def cut_samples(
     progress: Progress = quiet,
     needs_most: bool = True,
 ) -> CropSet:
-    """Grey images are refused if `planes` is 3, or if it is None and the set is one of colour.
+    """Images in the wrong light for a model of so many `planes` are refused; by default most decide.
 
     If it `needs_most` of them, and some of each class, too many refusals are an error.
     """
     cutting = parallel_map(functools.partial(cut_sample, cropper=Cropper(recipe), cropped=cropped), samples)
     outcomes = list(progress(cutting, "cropping", len(samples)))
     crops = {index: each.crop for index, each in enumerate(outcomes) if isinstance(each, Cropped)}
-    if (planes or recipe.choose_planes(list(crops.values()))) == 3:
-        for index in (index for index, crop in crops.items() if not recipe.shows_colour(crop)):
-            outcomes[index] = Refusal(Reason.NEEDS_COLOUR, NEEDS_COLOUR)
+    planes = planes or recipe.choose_planes(list(crops.values()))
+    for index, crop in crops.items():
+        try:
+            recipe.check_light(crop, planes)
+        except Refusal as error:
+            outcomes[index] = Refusal(*error.args)
 
     pairs = list(zip(samples, outcomes, strict=True))
     refused = [(sample, each) for sample, each in pairs if isinstance(each, Refusal)]

@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from .._kernels.networks import WEIGHTS_FOLDER
 from .._support.files import replacing
 from .._types import Array, FilePath
 from ..errors import ModelError
@@ -25,7 +26,7 @@ from .scheme import Scheme
 from .schemes import SCHEMES
 
 MAX_MODEL_BYTES = 256 * 2**20  # unpacked; a paper-scheme model of 16 classes stays below 150 MB
-BUNDLED = {"makeup": Path(__file__).parent.parent / "data" / "makeup.npz"}
+BUNDLED = {name: WEIGHTS_FOLDER / f"{name}.npz" for name in ("makeup", "lens")}
 
 _HEAD, _RECIPE = "head.", "recipe."
 _DAMAGE = (

@@ -10,6 +10,7 @@ from .._imaging.colour import GREY_SPREAD
 from .._imaging.quality import Measures, measure
 from .._modality import Modality
 from .._types import FilePath, Floats, Pixels
+from ..errors import Reason, Refusal
 
 
 class Features(Protocol):
@@ -52,6 +53,18 @@ class Recipe:
         return measures.colour_spread > GREY_SPREAD and not (
             self.aligned and self.modality.is_tinted(measures)
         )
+
+    def check_light(self, crop: Pixels, planes: int, measures: Measures | None = None) -> None:
+        """Raise Refusal if a model with so many planes cannot judge a crop with these colours."""
+        if planes == 3 and not self.shows_colour(crop, measures):
+            raise Refusal(
+                Reason.NEEDS_COLOUR, "the image is grey or of one tint, and this model needs colour"
+            )
+        if planes == 1 and self.modality.grey_is_infrared and self.shows_colour(crop, measures):
+            raise Refusal(
+                Reason.NEEDS_INFRARED,
+                "the image is in colour, and this model needs a grey, near-infrared one",
+            )
 
     def choose_planes(self, crops: Sequence[Pixels]) -> int:
         """Colour, 3, if most of the crops show it; otherwise grey, 1."""

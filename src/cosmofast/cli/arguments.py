@@ -30,7 +30,7 @@ def _zone(text: str) -> tuple[int, ...]:
 _OPTIONS: dict[str, dict[str, Any]] = {
     "data": {"metavar": "DATA", "help": _DATA},
     "sets": {"metavar": "DATA", "nargs": "+", "help": f"{_DATA}; several are used as one"},
-    "--model": {"metavar": "NAME_OR_FILE", "help": "a model file, or the bundled model: makeup"},
+    "--model": {"metavar": "NAME_OR_FILE", "help": "a model file, or a bundled model: makeup or lens"},
     "--modality": {
         "choices": ("face", "iris"),
         "help": "what the images show (default: the model's, or what is found in most of them)",
@@ -155,12 +155,14 @@ def build_parser() -> argparse.ArgumentParser:
     check = command(
         "check",
         "check one person's face and eyes together",
-        "cosmofast check face.jpg left.bmp right.bmp --lens-model lens.npz",
+        "cosmofast check face.jpg left.bmp right.bmp",
         "--model --json --yunet",
     )
     check.add_argument("face", metavar="FACE", help="a photo of the face")
     check.add_argument("eyes", nargs="+", metavar="EYE", help="one or two images of an eye")
-    check.add_argument("--lens-model", metavar="FILE", required=True, help="a model trained on irises")
+    check.add_argument(
+        "--lens-model", metavar="NAME_OR_FILE", default="lens", help="a model of irises (default: lens)"
+    )
 
     info = command(
         "info", "show the installation, and what a model holds", "cosmofast info model.npz", "--model --json"

@@ -37,13 +37,8 @@ class Record(TypedDict):
 
 
 def load_detector(arguments: argparse.Namespace) -> Detector:
-    if arguments.modality == "iris" and arguments.model is None:
-        raise ValueError(
-            "no lens model is bundled: make one with 'cosmofast train DATA --modality iris -o lens.npz', "
-            "and name it with --model"
-        )
     detector = Detector.load(
-        arguments.model or "makeup",
+        arguments.model or ("lens" if arguments.modality == "iris" else "makeup"),
         yunet=arguments.yunet,
         threshold=arguments.threshold,
         false_alarm_rate=arguments.false_alarm_rate,

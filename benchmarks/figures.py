@@ -1,4 +1,4 @@
-"""What the measurements of makeup models share."""
+"""What the measurements of accuracy share."""
 
 from collections.abc import Iterable, Sequence
 
