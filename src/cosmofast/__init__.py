@@ -14,10 +14,13 @@ if TYPE_CHECKING:
     from ._detection.station import Check, Station
     from ._detection.stream import Stream
     from ._detection.visits import Visit
+    from ._kernels.cooccurrence import graycomatrix, graycoprops
     from ._kernels.fusion import majority_vote
     from ._kernels.gabor import log_gabor
+    from ._kernels.hog import hog
     from ._kernels.lbp import lbp_histograms, local_binary_pattern
     from ._kernels.moments import color_moments
+    from ._kernels.multiblock import multiblock_lbp
     from ._learning.classifier import CosmeticClassifier
     from ._learning.transformer import CosmeticFeatures
     from ._models.model import Model
@@ -39,11 +42,15 @@ __all__ = [
     "color_moments",
     "errors",
     "get_num_threads",
+    "graycomatrix",
+    "graycoprops",
+    "hog",
     "lbp_histograms",
     "local_binary_pattern",
     "locate_iris",
     "log_gabor",
     "majority_vote",
+    "multiblock_lbp",
     "set_num_threads",
 ]
 
@@ -60,11 +67,15 @@ _MODULE_OF = {
     "Stream": "_detection.stream",
     "Visit": "_detection.visits",
     "color_moments": "_kernels.moments",
+    "graycomatrix": "_kernels.cooccurrence",
+    "graycoprops": "_kernels.cooccurrence",
+    "hog": "_kernels.hog",
     "lbp_histograms": "_kernels.lbp",
     "local_binary_pattern": "_kernels.lbp",
     "locate_iris": "_detection.irises",
     "log_gabor": "_kernels.gabor",
     "majority_vote": "_kernels.fusion",
+    "multiblock_lbp": "_kernels.multiblock",
 }
 
 if not TYPE_CHECKING:  # so that type checkers still catch a misspelt name

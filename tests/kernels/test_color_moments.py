@@ -14,7 +14,7 @@ def test_random_cases_equal_numpy(dtype):
     for _ in range(10):
         shape = rng.integers(1, rng.choice([8, 70, 250]), 2)
         grid, overlap = random_blocks(rng, shape)
-        images = random_layout(rng, random_image(rng, (2, *shape, rng.integers(1, 6)), dtype))
+        images = random_layout(rng, random_image(rng, (2, *shape, rng.integers(1, 12)), dtype))
         scale = np.abs(images.astype(float)).max() or 1
         moments = cf.color_moments(images, grid, overlap) / scale
         expected = np.array([reference.color_moments(image, grid, overlap) for image in images]) / scale
@@ -47,3 +47,19 @@ def test_nan_stays_in_its_block_and_channel():
 def test_a_grey_image_needs_a_channel_axis():
     with pytest.raises(ValueError, match=r"\(..., H, W, C\)"):
         cf.color_moments(np.zeros((60, 60)))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("seed", range(6))
+def test_a_mask_leaves_pixels_out_whatever_they_hold(seed):
+    rng = np.random.default_rng(seed)
+    shape = rng.integers(1, 70, 2)
+    images, masks = rng.normal(size=(2, *shape, 1 + 2 * seed)), rng.random((2, *shape)) < rng.random()
+    images[~masks], blocks = np.nan, random_blocks(rng, shape)
+    expected = [
+        reference.color_moments(image, *blocks, mask) for image, mask in zip(images, masks, strict=True)
+    ]
+    assert_allclose(
+        cf.color_moments(images, *blocks, mask=masks) ** [1, 1, 3], np.power(expected, [1, 1, 3]), atol=1e-11
+    )
+    assert np.isnan(cf.color_moments(images, *blocks, mask=np.zeros(shape))).all()

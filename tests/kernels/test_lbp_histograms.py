@@ -31,6 +31,28 @@ def test_random_cases_equal_counting_skimages_codes(dtype):
             assert_array_equal(counts, expected, f"{shape=} {operators=} {grid=} {overlap=}")
 
 
+@pytest.mark.x86_64
+@pytest.mark.parametrize("method", ["default", "ror", "uniform", "nri_uniform"])
+@pytest.mark.parametrize("masked", [False, True])
+def test_every_method_with_masks_and_channels(method, masked):
+    rng = np.random.default_rng([len(method), masked])
+    usable = [each for each in OPERATORS if "uniform" in method or each[0] <= 16]
+    for _ in range(8):
+        shape = rng.integers(1, rng.choice([8, 70, 300]), 2)
+        settings = [usable[i] for i in rng.integers(len(usable), size=3)], *random_blocks(rng, shape), method
+        images, masks = random_image(rng, (2, *shape, 2), "u1"), rng.random((2, *shape)) < 0.6
+        mask = random_layout(rng, 255 * masks.astype(np.uint8)) if masked else None
+        counts = cf.lbp_histograms(images, *settings, mask=mask, channel_axis=-1)
+        assert_array_equal(
+            counts[1, 0], reference.lbp_histograms(images[1, ..., 0], *settings, masks[1] | (not masked))
+        )
+
+
+def test_one_mask_serves_a_batch():
+    counts = cf.lbp_histograms(np.zeros((2, 20, 20)), [(8, 1)], (1, 1), 0, "uniform", mask=np.eye(20))
+    assert counts.tolist() == [[[0] * 8 + [20, 0]]] * 2
+
+
 def test_float32_responses_keep_their_codes():
     maps = cf.log_gabor(np.random.default_rng(0).random((60, 60)))
     counts = cf.lbp_histograms(maps)
@@ -62,6 +84,9 @@ def test_an_empty_batch():
     [
         ({"images": np.zeros((17, 60))}, "at least 18 pixels, not 17"),
         ({"images": np.zeros((0, 0))}, "at least"),
+        ({"method": "var"}, "no histogram"),
+        ({"method": "ror", "operators": [(24, 3)]}, "at most P = 16"),
+        ({"mask": np.ones((60, 59))}, "the mask must have the shape"),
         ({"grid": 3}, r"grid must be \(rows, columns\)"),
         ({"grid": (0, 3)}, "grid must be from"),
         ({"overlap": -1}, "overlap must be from"),

@@ -44,3 +44,22 @@ def test_empty_images_and_bad_counts():
     assert cf.log_gabor(np.zeros((0, 60, 60))).shape == (0, 40, 60, 60)
     with pytest.raises(ValueError, match="scales must be from"):
         cf.log_gabor(np.zeros((60, 60)), scales=0)
+    for setting in (
+        {"wavelength": 1},
+        {"ratio": np.nan},
+        {"sigma_on_f": 1},
+        {"spacing_on_sigma": 0},
+        {"output": "real"},
+    ):
+        with pytest.raises(ValueError, match=f"{next(iter(setting))} must be"):
+            cf.log_gabor(np.zeros((60, 60)), **setting)
+
+
+@pytest.mark.parametrize("shape", [(20, 240), (67, 131), (1, 64)])
+def test_another_bank_and_its_complex_responses(shape):
+    image, bank = np.random.default_rng(0).random(shape), (6.5, 2, 0.5, 1.6)
+    named = dict(zip(("wavelength", "ratio", "sigma_on_f", "spacing_on_sigma"), bank, strict=True))
+    responses = cf.log_gabor(image, 2, 3, **named, output="complex")
+    assert responses.dtype == np.complex64
+    assert_allclose(responses, reference.log_gabor(image, 2, 3, bank, np.asarray), atol=2e-6)
+    assert_allclose(cf.log_gabor(image, 2, 3, **named), abs(responses), atol=1e-6)

@@ -16,6 +16,11 @@ KERNELS = {
     "histograms": cf.lbp_histograms,
     "moments": lambda images: cf.color_moments(images[..., None]),
     "gabor": lambda images: cf.log_gabor(images, 2, 3),
+    "masked": lambda images: cf.lbp_histograms(images, method="uniform", mask=images > 0.3),
+    "hog": cf.hog,
+    "pairs": lambda images: cf.graycomatrix(np.uint8(15 * images), [1, 2], [0, 1], 16, True, True),
+    "properties": lambda images: cf.graycoprops(images[:, :33, :33, None, None], "correlation"),
+    "multiblock": lambda images: cf.multiblock_lbp(images, *np.ogrid[:30, :25], 2, 3),
 }
 
 

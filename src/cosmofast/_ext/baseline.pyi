@@ -47,15 +47,78 @@ class Bank:
         self, down: Transform, across: Transform, radial: Floats, angular: Floats, live: NDArray[np.uint8]
     ) -> None: ...
 
-def uniform_codes(patterns: NDArray[np.uint32], points: int) -> None: ...
+def pattern_codes(patterns: NDArray[np.uint32], points: int, method: Method) -> None: ...
 def lbp_codes(images: Array, sampling: Sampling, method: Method, out: Array, threads: int) -> None: ...
 def lbp_histograms(
-    images: Array, sampling: Sampling, grid: Grid, out: _Ints, threads: int, share_images: bool
+    images: Array,
+    masks: Array | None,
+    sampling: Sampling,
+    method: Method,
+    grid: Grid,
+    out: _Ints,
+    threads: int,
+    share_images: bool,
 ) -> None: ...
-def color_moments(images: Array, channels: int, grid: Grid, out: Doubles, threads: int) -> None: ...
-def log_gabor(images: Floats, bank: Bank, out: Floats, threads: int, share_images: bool) -> None: ...
+def color_moments(
+    images: Array, masks: Array | None, channels: int, grid: Grid, out: Doubles, threads: int
+) -> None: ...
+def log_gabor(
+    images: Floats, bank: Bank, out: Floats, is_complex: bool, threads: int, share_images: bool
+) -> None: ...
 def weigh_counts(weights: Floats, counts: _Ints, out: Doubles) -> None: ...
 def sum_kernels(points: Doubles, supports: Floats, duals: Floats, rate: float, out: Doubles) -> None: ...
+def describe_paper_crop(
+    planes: Floats, bank: Bank, sampling: Sampling, grid: Grid, counts: _Ints, moments: Doubles
+) -> None: ...
+
+class BlockNorm(enum.IntEnum):
+    L1 = 0
+    L1_SQRT = 1
+    L2 = 2
+    L2_HYS = 3
+
+class Property(enum.IntEnum):
+    CONTRAST = 0
+    DISSIMILARITY = 1
+    HOMOGENEITY = 2
+    ASM = 3
+    ENERGY = 4
+    ENTROPY = 5
+    MEAN = 6
+    VARIANCE = 7
+    STD = 8
+    CORRELATION = 9
+
+def hog(
+    images: Array,
+    channels: int,
+    cell: tuple[int, int],
+    block: tuple[int, int],
+    edges: Floats,
+    norm: BlockNorm,
+    rooted: bool,
+    cells: Floats,
+    out: Array,
+    arctan2: np.ufunc,
+    threads: int,
+) -> None: ...
+def graycomatrix(
+    images: Array,
+    distances: Doubles,
+    angles: Doubles,
+    levels: int,
+    symmetric: bool,
+    normed: bool,
+    in_place: bool,
+    out: Array,
+    threads: int,
+    share_images: bool,
+) -> None: ...
+def graycoprops(matrices: Array, wanted: Property, out: Doubles, threads: int) -> None: ...
+def multiblock_code(image: Array, row: object, column: object, width: object, height: object) -> int: ...
+def multiblock_codes(
+    images: Array, places: NDArray[np.int64], out: NDArray[np.uint8], threads: int
+) -> int: ...
 
 class Layout(enum.IntEnum):
     GREY = 0

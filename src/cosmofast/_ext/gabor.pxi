@@ -1,4 +1,4 @@
-# Magnitudes of an image's responses to a bank of filters, each a radial times an angular part.
+# An image's responses to a bank of filters, each a radial times an angular part.
 #
 # A plane is kept as groups of LANES lines. The last group overlaps the one before it, so no side
 # needs padding, but each needs LANES pixels. Between the two directions the plane is transposed;
@@ -20,6 +20,7 @@ cdef struct GaborJob:
     const vfloat* angular
     const uint8_t* live  # by filter and group of rows: does it pass anything?
     Py_ssize_t scales, orientations
+    bint is_complex  # whether `out` gets the responses themselves, and not their magnitudes
     Complex* spectra  # by image, if threads share images; else NULL
 
 cdef struct Workspace:
@@ -87,14 +88,14 @@ cdef void find_spectrum(const GaborJob* job, Py_ssize_t index, Workspace space) 
             line[i].im = -line[i].im
 
 
-cdef void respond(const GaborJob* job, Py_ssize_t index, Workspace space) noexcept nogil:
-    """Write the response with this index, counted over images and filters."""
+cdef void respond(const GaborJob* job, Py_ssize_t filter_index, Workspace space, float* out) noexcept nogil:
     cdef Py_ssize_t height = job.down.side, width = job.across.side
     cdef Py_ssize_t groups = parts(height, LANES), stride = group_stride(height)
-    cdef Py_ssize_t filter_index = index % (job.scales * job.orientations), group, other
+    cdef Py_ssize_t group, other, row, lane
     cdef const vfloat* radial = job.radial + filter_index // job.orientations * groups * width
     cdef const vfloat* angular = job.angular + filter_index % job.orientations * groups * width
-    cdef float* out = job.out + index * height * width
+    cdef float* magnitudes
+    cdef float* pairs
     cdef Complex* lines
     for group in range(groups):
         lines = space.plane + group_start(group, height)
@@ -108,10 +109,21 @@ cdef void respond(const GaborJob* job, Py_ssize_t index, Workspace space) noexce
         ), space.work)
         transpose_group(space.line, width, lines, stride)
     for group in range(parts(width, LANES)):
+        magnitudes = NULL if job.is_complex else out + group_start(group, width)
         transform_lines(job.down, Ends(
-            space.plane + group * stride, NULL, NULL, NULL,
-            <char*>(out + group_start(group, width)), width * sizeof(float),
+            space.plane + group * stride, NULL, NULL, space.line, <char*>magnitudes, width * sizeof(float)
         ), space.work)
+        for row in range(height if job.is_complex else 0):
+            pairs = out + 2 * (row * width + group_start(group, width))
+            for lane in range(LANES):
+                pairs[2 * lane] = (<float*>&space.line[row].re)[lane]
+                pairs[2 * lane + 1] = (<float*>&space.line[row].im)[lane]
+
+
+cdef inline void write_response(const GaborJob* job, Py_ssize_t index, Workspace space) noexcept nogil:
+    """The index counts over images and filters."""
+    cdef Py_ssize_t values = job.down.side * job.across.side << job.is_complex
+    respond(job, index % (job.scales * job.orientations), space, job.out + index * values)
 
 
 cdef void filter_image(
@@ -125,7 +137,7 @@ cdef void filter_image(
     find_spectrum(job, image, space)
     if job.spectra == NULL:
         for index in range(image * filters, (image + 1) * filters):
-            respond(job, index, space)
+            write_response(job, index, space)
 
 
 cdef void respond_to_shared_spectrum(
@@ -134,7 +146,7 @@ cdef void respond_to_shared_spectrum(
     cdef const GaborJob* job = <const GaborJob*>shared
     cdef Workspace space = make_workspace(job, &scratch)
     space.spectrum = job.spectra + index // (job.scales * job.orientations) * spectrum_length(job)
-    respond(job, index, space)
+    write_response(job, index, space)
 
 
 cdef class Bank:
@@ -154,20 +166,21 @@ cdef class Bank:
         self.arrays = down, across, radial, angular, live
         self.job = GaborJob(
             NULL, NULL, &down.plan, &across.plan, <const vfloat*>&radial[0, 0, 0, 0],
-            <const vfloat*>&angular[0, 0, 0, 0], &live[0, 0], radial.shape[0], angular.shape[0], NULL,
+            <const vfloat*>&angular[0, 0, 0, 0], &live[0, 0], radial.shape[0], angular.shape[0], False,
+            NULL,
         )
 
 
 def log_gabor(
-    const float[:, :, ::1] images not None, Bank bank not None, float[::1] out not None, int threads,
-    bint share_images,
+    const float[:, :, ::1] images not None, Bank bank not None, float[::1] out not None, bint is_complex,
+    int threads, bint share_images,
 ):
-    """Fill `out`, flat (n, filters, H, W), from (n, H, W) images."""
+    """Fill `out`, flat (n, filters, H, W) and perhaps complex, from (n, H, W) images."""
     cdef GaborJob job = bank.job
     cdef Py_ssize_t count = images.shape[0]
     cdef char* size = NULL
     cdef bytes spectra
-    job.images, job.out = &images[0, 0, 0], &out[0]
+    job.images, job.out, job.is_complex = &images[0, 0, 0], &out[0], is_complex
     if share_images:
         spectra = allocate(count * spectrum_length(&job) * sizeof(Complex))
         job.spectra = <Complex*>aligned(spectra)

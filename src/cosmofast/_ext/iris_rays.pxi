@@ -276,7 +276,9 @@ def unwrap(
     cdef Plane plane = plane_of(grey)
     cdef Py_ssize_t bins = radii.shape[0], ray
     cdef float[BIN_STRIDE] padded, line
-    if not (0 < bins == out.shape[1] <= MAX_BINS and directions.shape[0] == out.shape[0] and directions.shape[1] == 2):
+    if not (
+        0 < bins == out.shape[1] <= MAX_BINS and (directions.shape[0], directions.shape[1]) == (len(out), 2)
+    ):
         raise ValueError(f"there must be 1 to {<int>MAX_BINS} radii, and room for each on each ray")
     memset(padded, 0, sizeof(padded))
     memcpy(padded, &radii[0], bins * sizeof(float))

@@ -84,6 +84,17 @@ cdef inline void map_uniform(
             patterns[i] = uniform_code(patterns + i, word_stride, words, points, by_rotation)
 
 
-def uniform_codes(uint32_t[::1] patterns not None, uint32_t points):
-    """Replace the patterns, a multiple of LANES of them, with their "nri_uniform" codes."""
-    map_uniform(<vuint*>&patterns[0], patterns.shape[0] // LANES, 0, points, True)
+cdef void map_codes(vuint* patterns, Py_ssize_t count, uint32_t points, Method method) noexcept nogil:
+    """Replace the first word of each pattern with its code. Any further words lie `count` apart."""
+    cdef Py_ssize_t i
+    if method == UNIFORM:
+        map_uniform(patterns, count, count, points, False)
+    elif method == NRI_UNIFORM:
+        map_uniform(patterns, count, count, points, True)
+    for i in range(count if method == ROR else 0):
+        patterns[i] = least_rotation(patterns[i], points)
+
+
+def pattern_codes(uint32_t[::1] patterns not None, uint32_t points, Method method):
+    """Replace the patterns, a multiple of LANES of them and one word each, with their codes."""
+    map_codes(<vuint*>&patterns[0], patterns.shape[0] // LANES, points, method)

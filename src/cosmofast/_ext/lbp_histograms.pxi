@@ -1,4 +1,4 @@
-# Histograms of uniform LBP codes over overlapping blocks, with no image of codes in between.
+# Histograms of LBP codes over overlapping blocks, with no image of codes in between.
 
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 from libc.string cimport memset
@@ -12,6 +12,8 @@ cdef enum:
 cdef struct HistogramJob:
     const Circles* circles
     Stack images
+    Stack masks  # with no data, if every pixel counts
+    Method method
     Axis rows, columns
     int32_t* out
     Py_ssize_t tiles_per_task
@@ -34,7 +36,7 @@ cdef Tally make_tally(const HistogramJob* job, char** scratch) noexcept nogil:
 
 
 cdef inline Py_ssize_t histogram_stride(const Circles* circles) noexcept nogil:
-    return round_up(circles.bin_count, LANES)
+    return round_up(circles.bin_count + 1, LANES)  # the last bin takes what is masked
 
 
 cdef void start_tally(const HistogramJob* job, const Tile* tile, Tally* tally) noexcept nogil:
@@ -99,6 +101,19 @@ cdef void add_cells_to_blocks(
     memset(tally.counts, 0, 4 * tally.cell_count * stride)
 
 
+cdef void mask_codes(const Stack* masks, const Tile* tile, const Operator* operator) noexcept nogil:
+    cdef uint32_t spare = tile.circles.bin_count - operator.first_bin
+    cdef const char* kept
+    cdef uint32_t* codes
+    cdef Py_ssize_t strip, row, i
+    for strip in range(parts(tile.width, LANES)):
+        for row in range(tile.height):
+            codes = <uint32_t*>(strip_patterns(tile, operator.word, strip) + row)
+            kept = pixel_at(masks, tile.image, tile.top + row, tile.left + strip * LANES)
+            for i in range(min(tile.width - strip * LANES, <Py_ssize_t>LANES)):
+                codes[i] = codes[i] if kept[i] else spare
+
+
 cdef void count_tile(
     const HistogramJob* job, Py_ssize_t index, int32_t* out, char* scratch
 ) noexcept nogil:
@@ -113,10 +128,11 @@ cdef void count_tile(
     for i in range(job.circles.operator_count):
         operator = job.circles.operators + i
         if operator.table < 0:
-            map_uniform(
-                strip_patterns(&tile, operator.word, 0), tile.word_stride, tile.word_stride,
-                operator.points, True,
+            map_codes(
+                strip_patterns(&tile, operator.word, 0), tile.word_stride, operator.points, job.method
             )
+        if job.masks.data != NULL:
+            mask_codes(&job.masks, &tile, operator)
 
     out += tile.image * job.rows.block_count * job.columns.block_count * job.circles.bin_count
     start_tally(job, &tile, &tally)
@@ -137,12 +153,15 @@ cdef void count_tiles(
 
 
 def lbp_histograms(
-    images, Sampling sampling not None, Grid grid not None, int32_t[::1] out not None, int threads,
-    bint share_images,
+    images, masks, Sampling sampling not None, Method method, Grid grid not None, int32_t[::1] out not None,
+    int threads, bint share_images,
 ):
-    """Add to `out`, flat (n, blocks, bins). Threads that share images each have a copy of it."""
+    """Add to `out`, flat (n, blocks, bins). Threads that share images each have a copy of it.
+
+    Masks have contiguous rows, and need a sampling without tables.
+    """
     cdef HistogramJob job = HistogramJob(
-        &sampling.circles, as_stack(images), grid.rows, grid.columns, &out[0], 1, 0
+        &sampling.circles, as_stack(images), as_masks(masks), method, grid.rows, grid.columns, &out[0], 1, 0
     )
     cdef Py_ssize_t tiles = tiles_per_image(job.circles, &job.images)
     cdef char* size = NULL

@@ -56,7 +56,7 @@ cdef void write_codes(const CodesJob* job, Tile* tile) noexcept nogil:
     cdef Method method = job.method
     find_patterns(tile)
     if points > WORD:
-        map_uniform(tile.patterns, tile.word_stride, tile.word_stride, points, method == NRI_UNIFORM)
+        map_codes(tile.patterns, tile.word_stride, points, method)
         method = DEFAULT
 
     cdef char* out = pixel_at(&job.out, tile.image, tile.top, tile.left)

@@ -13,10 +13,11 @@ cdef enum:
     MOMENT_SPAN = 192  # values of a row taken at once, so that those rows stay in the L1 cache
 
 cdef struct Powers:
-    double pivot, first, second, third
+    double pivot, first, second, third, area
 
 cdef struct MomentsJob:
     Stack images  # a row holds its pixels' channels side by side
+    Stack masks  # with no data, if every pixel counts
     Py_ssize_t channels
     Axis rows, columns
     Powers* cells  # by image, row of cells, column of cells and channel
@@ -52,19 +53,17 @@ cdef inline void add_rows(
     const real* values, Py_ssize_t row_stride, Py_ssize_t rows, Py_ssize_t count, double* totals,
     Py_ssize_t stride,
 ) noexcept nogil:
-    """Add `count` columns, at least LANES. The last vector overlaps, and adds to its new columns only."""
-    cdef Py_ssize_t rest = count % LANES, last = count - LANES, i, power
+    """Add `count` columns, at least LANES. The last vector overlaps, and works on a copy of its sums."""
+    cdef Py_ssize_t rest = count % LANES, last = count - LANES, i
     cdef double[4 * LANES] tail
+    if rest:
+        for i in range(8):
+            (<vdouble*>tail)[i] = (<vdouble*>(totals + i // 2 * stride + last))[i % 2]
+        add_powers(values + last, row_stride, rows, tail, LANES)
     for i in range(count // LANES):
         add_powers(values + i * LANES, row_stride, rows, totals + i * LANES, stride)
-    if rest:
-        memset(tail, 0, sizeof(tail))
-        for i in range(2):
-            (<vdouble*>tail)[i] = (<vdouble*>(totals + last))[i]
-        add_powers(values + last, row_stride, rows, tail, LANES)
-        for power in range(1, 4):
-            for i in range(LANES - rest, LANES):
-                totals[power * stride + last + i] += tail[power * LANES + i]
+    for i in range(8 if rest else 0):
+        (<vdouble*>(totals + i // 2 * stride + last))[i % 2] = (<vdouble*>tail)[i]
 
 
 cdef void add_band(
@@ -92,6 +91,74 @@ cdef void add_band(
         start += count
 
 
+cdef inline void spread_pivots(double* pivots, Py_ssize_t channels, Py_ssize_t count) noexcept nogil:
+    """Repeat the first pixel `count` times. It may write a vector beyond."""
+    cdef vdouble pixel = (<vdouble*>pivots)[0]
+    cdef Py_ssize_t i
+    if channels == 1:
+        for i in range(parts(count, LANES // 2)):
+            (<vdouble*>pivots)[i] = doubles((<double*>&pixel)[0])
+    elif channels <= LANES // 2:
+        for i in range(1, count):
+            (<vdouble*>(pivots + i * channels))[0] = pixel
+    else:
+        for i in range(channels, count * channels):
+            pivots[i] = pivots[i - channels]
+
+
+cdef inline void sum_cell(
+    const double* totals, Py_ssize_t stride, Py_ssize_t channels, Py_ssize_t count, double area, Powers* out
+) noexcept nogil:
+    """Add up `count` pixels' columns, a vector of channels at a time. It may read a vector beyond."""
+    cdef vdouble[3] sums
+    cdef Py_ssize_t group, first, power, i
+    for group in range(parts(channels, LANES // 2)):
+        first = group * (LANES // 2)
+        sums[0] = sums[1] = sums[2] = doubles(0)
+        for i in range(count):
+            for power in range(3):
+                sums[power] = sums[power] + (
+                    <vdouble*>(totals + (power + 1) * stride + i * channels + first)
+                )[0]
+        for i in range(min(channels - first, <Py_ssize_t>LANES // 2)):
+            out[first + i] = Powers(
+                totals[first + i], (<double*>&sums[0])[i], (<double*>&sums[1])[i], (<double*>&sums[2])[i],
+                area
+            )
+
+
+cdef void sum_masked_cells(
+    const MomentsJob* job, Py_ssize_t image, const Cell* band, double* line, Powers* cells
+) noexcept nogil:
+    """A cell's pivot is its first pixel that counts, since the others may be NaN."""
+    cdef Py_ssize_t channels = job.channels, row, c, i, channel
+    cdef const char* kept
+    cdef Powers cell
+    cdef double gap
+    memset(cells, 0, job.columns.cell_count * channels * sizeof(Powers))
+    for row in range(band.start, band.stop):
+        read_pixels(&job.images, pixel_at(&job.images, image, row, 0), job.images.width, line)
+        kept = pixel_at(&job.masks, image, row, 0)
+        for c in range(job.columns.cell_count):
+            for channel in range(channels):
+                cell = cells[c * channels + channel]
+                for i in range(job.columns.cells[c].start, job.columns.cells[c].stop):
+                    if kept[i]:
+                        cell.pivot = cell.pivot if cell.area else line[i * channels + channel]
+                        gap = line[i * channels + channel] - cell.pivot
+                        cell.first, cell.second = cell.first + gap, cell.second + gap * gap
+                        cell.third, cell.area = cell.third + gap * gap * gap, cell.area + 1
+                cells[c * channels + channel] = cell
+
+
+cdef inline Py_ssize_t totals_stride(Py_ssize_t width) noexcept nogil:
+    return round_up(width, LANES) + LANES
+
+
+cdef inline size_t moments_scratch(Py_ssize_t width) noexcept nogil:
+    return (MOMENT_ROWS * MOMENT_SPAN + 4 * totals_stride(width)) * sizeof(double)
+
+
 cdef void sum_cell_row(
     const void* shared, Py_ssize_t index, int _thread, char* scratch
 ) noexcept nogil:
@@ -100,23 +167,20 @@ cdef void sum_cell_row(
     cdef const Cell* band = job.rows.cells + index % job.rows.cell_count
     cdef const Cell* column
     cdef Py_ssize_t image = index // job.rows.cell_count, channels = job.channels
-    cdef Py_ssize_t stride = round_up(images.width, LANES)
+    cdef Py_ssize_t stride = totals_stride(images.width), top = band.start, rows, c, width
     cdef double* values = <double*>take(&scratch, 8 * MOMENT_ROWS * MOMENT_SPAN)
     cdef double* totals = <double*>scratch
-    cdef double* pivots
     cdef Powers* cells = job.cells + index * job.columns.cell_count * channels
-    cdef Powers cell
-    cdef Py_ssize_t top = band.start, rows, c, channel, i
+    if job.masks.data != NULL:
+        sum_masked_cells(job, image, band, totals, cells)
+        return
 
     memset(totals, 0, 4 * stride * sizeof(double))
     for c in range(job.columns.cell_count):
         column = job.columns.cells + c
-        pivots = totals + column.start * channels
-        read_pixels(images, pixel_at(images, image, top, column.start * channels), channels, pivots)
-        for channel in range(channels):
-            cell.pivot = pivots[channel]
-            for i in range(1, column.stop - column.start):
-                pivots[i * channels + channel] = cell.pivot
+        width = column.start * channels
+        read_pixels(images, pixel_at(images, image, top, width), channels, totals + width)
+        spread_pivots(totals + width, channels, column.stop - column.start)
 
     while top < band.stop:
         rows = min(band.stop - top, <Py_ssize_t>MOMENT_ROWS)
@@ -125,20 +189,20 @@ cdef void sum_cell_row(
 
     for c in range(job.columns.cell_count):
         column = job.columns.cells + c
-        for channel in range(channels):
-            cell = Powers(totals[column.start * channels + channel], 0, 0, 0)
-            for i in range(column.start, column.stop):
-                cell.first += totals[stride + i * channels + channel]
-                cell.second += totals[2 * stride + i * channels + channel]
-                cell.third += totals[3 * stride + i * channels + channel]
-            cells[c * channels + channel] = cell
+        width = column.stop - column.start
+        sum_cell(
+            totals + column.start * channels, stride, channels, width,
+            <double>width * (band.stop - band.start), cells + c * channels,
+        )
 
 
-cdef inline void add_cell(Powers* block, const Powers* cell, double area) noexcept nogil:
-    cdef double shift = cell.pivot - block.pivot
+cdef inline void add_cell(Powers* block, const Powers* cell) noexcept nogil:
+    block.pivot = block.pivot if block.area else cell.pivot
+    cdef double shift = cell.pivot - block.pivot, area = cell.area
     block.first += cell.first + area * shift
     block.second += cell.second + shift * (2 * cell.first + area * shift)
     block.third += cell.third + shift * (3 * cell.second + shift * (3 * cell.first + area * shift))
+    block.area += area
 
 
 cdef inline Py_ssize_t first_cell_of(
@@ -156,21 +220,19 @@ cdef inline void describe_block(
     cdef const Cell* rows = job.rows.cells
     cdef const Cell* columns = job.columns.cells
     cdef Py_ssize_t width = job.columns.cell_count, r = top, c
-    cdef Powers block = Powers(cells[(top * width + left) * job.channels].pivot, 0, 0, 0)
-    cdef double area = 0, cell_area, mean, square, variance
+    cdef Powers block = Powers(0, 0, 0, 0, 0)
+    cdef double mean, square, variance
     while r < job.rows.cell_count and rows[r].first_block <= down:
         c = left
         while c < width and columns[c].first_block <= across:
-            cell_area = <double>(rows[r].stop - rows[r].start) * (columns[c].stop - columns[c].start)
-            add_cell(&block, cells + (r * width + c) * job.channels, cell_area)
-            area += cell_area
+            add_cell(&block, cells + (r * width + c) * job.channels)
             c += 1
         r += 1
-    mean, square = block.first / area, block.second / area
+    mean, square = block.first / block.area, block.second / block.area
     variance = square - mean * mean
     out[0] = block.pivot + mean
     out[1] = 0 if variance < 0 else sqrt(variance)
-    out[2] = block.third / area - mean * (3 * square - 2 * mean * mean)
+    out[2] = block.third / block.area - mean * (3 * square - 2 * mean * mean)
 
 
 cdef void describe_blocks(
@@ -193,14 +255,15 @@ cdef void describe_blocks(
                 out += 3
 
 
-def color_moments(images, Py_ssize_t channels, Grid grid not None, double[::1] out not None, int threads):
-    """Fill `out`, flat (n, blocks, channels, 3), from (n, H, W * channels) images."""
+def color_moments(
+    images, masks, Py_ssize_t channels, Grid grid not None, double[::1] out not None, int threads
+):
+    """Fill `out`, flat (n, blocks, channels, 3), from (n, H, W * channels) images and any (n, H, W) masks."""
     cdef Stack stack = as_stack(images)
     cdef Py_ssize_t bands = stack.count * grid.rows.cell_count
     cdef bytes cells = allocate(bands * grid.columns.cell_count * channels * sizeof(Powers))
     cdef MomentsJob job = MomentsJob(
-        stack, channels, grid.rows, grid.columns, <Powers*>aligned(cells), &out[0]
+        stack, as_masks(masks), channels, grid.rows, grid.columns, <Powers*>aligned(cells), &out[0]
     )
-    cdef size_t values = MOMENT_ROWS * MOMENT_SPAN + 4 * round_up(stack.width, LANES)
-    run(sum_cell_row, &job, bands, threads, values * sizeof(double))
+    run(sum_cell_row, &job, bands, threads, moments_scratch(stack.width))
     run(describe_blocks, &job, stack.count, threads, 0)

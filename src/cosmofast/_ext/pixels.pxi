@@ -30,7 +30,7 @@ cdef struct Stack:
 
 
 cdef Stack as_stack(images) except *:
-    """Describe an aligned, native (n, H, W) array of any real type, which the caller keeps alive.
+    """Describe an aligned, native (n, H, W) or (H, W) array of any real type, which the caller keeps alive.
 
     A fused memoryview would compile each kernel for ten types, and choose among them in Python.
     """
@@ -38,15 +38,21 @@ cdef Stack as_stack(images) except *:
     cdef Stack stack
     stack.kind = ord(images.dtype.kind)
     PyObject_GetBuffer(images, &view, PyBUF_RECORDS_RO)
-    if view.ndim != 3 or stack.kind not in b"biuf" or view.itemsize > 8:
+    if not 2 <= view.ndim <= 3 or stack.kind not in b"biuf" or view.itemsize > 8:
         PyBuffer_Release(&view)
         raise ValueError("expected a stack of real images")
-    stack.data = <char*>view.buf
-    stack.count, stack.height, stack.width = view.shape[0], view.shape[1], view.shape[2]
-    stack.image_stride, stack.row_stride = view.strides[0], view.strides[1]
-    stack.column_stride, stack.itemsize = view.strides[2], view.itemsize
+    cdef int last = view.ndim - 1
+    stack.data, stack.count = <char*>view.buf, view.shape[0] if last == 2 else 1
+    stack.height, stack.width, stack.itemsize = view.shape[last - 1], view.shape[last], view.itemsize
+    stack.image_stride, stack.row_stride = view.strides[0], view.strides[last - 1]
+    stack.column_stride = view.strides[last]
     PyBuffer_Release(&view)
     return stack
+
+
+cdef Stack as_masks(masks) except *:
+    """A stack of bools, or one with no data for None."""
+    return Stack(NULL, 0, 0, 0, 0, 0, 0, 1, b"b") if masks is None else as_stack(masks)
 
 
 cdef inline char* pixel_at(

@@ -18,6 +18,7 @@
 #define lesser _mm512_min_ps
 #define greater _mm512_max_ps
 #define smaller(a, b) ((vuint)_mm512_min_epu32((__m512i)(a), (__m512i)(b)))
+#define tree_sum _mm512_reduce_add_ps
 #define lane_bits(mask) _mm512_movepi32_mask((__m512i)(mask))
 #elif defined(__AVX2__)
 #include <immintrin.h>
@@ -29,6 +30,7 @@
 #define lesser _mm256_min_ps
 #define greater _mm256_max_ps
 #define smaller(a, b) ((vuint)_mm256_min_epu32((__m256i)(a), (__m256i)(b)))
+#define tree_sum(v) ((((v)[0] + (v)[4]) + ((v)[2] + (v)[6])) + (((v)[1] + (v)[5]) + ((v)[3] + (v)[7])))
 #define lane_bits(mask) _mm256_movemask_ps((__m256)(mask))
 #elif defined(__aarch64__)
 #include <arm_neon.h>
@@ -40,6 +42,7 @@
 #define lesser vminnmq_f32
 #define greater vmaxnmq_f32
 #define smaller vminq_u32
+#define tree_sum vaddvq_f32
 #define lane_bits(mask) vaddvq_u32((mask) & (vuint){1, 2, 4, 8})
 #elif defined(__x86_64__)
 #include <emmintrin.h>
@@ -51,6 +54,7 @@
 #define lesser _mm_min_ps
 #define greater _mm_max_ps
 #define smaller(a, b) choose((vuint)((a) < (b)), a, b)
+#define tree_sum(v) (((v)[0] + (v)[2]) + ((v)[1] + (v)[3]))
 #define lane_bits(mask) _mm_movemask_ps((__m128)(mask))
 #else
 #error "cosmofast builds for x86-64 and 64-bit Arm"

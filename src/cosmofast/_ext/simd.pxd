@@ -38,6 +38,7 @@ cdef extern from "simd.h" nogil:
     vfloat magnitude(vfloat v)
     vfloat lesser(vfloat a, vfloat b)  # b, if a is NaN
     vfloat greater(vfloat a, vfloat b)
+    float tree_sum(vfloat v)  # of the lanes, in an order that differs between builds
     vuint smaller(vuint a, vuint b)
 
     vfloat zip_low(vfloat a, vfloat b)

@@ -7,13 +7,14 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .._ext.build import kernels
 from .._types import Array
-from .arguments import real_images
+from .arguments import mask_stack, real_images
 from .grid import block_grid
-from .sampling import WORD, Operator, checked_operator, plan_sampling, uniform_bins
+from .sampling import WORD, Operator, checked_operator, code_count, plan_sampling
 from .threads import should_share_images, threads_for
 
 PAPER_OPERATORS = ((8, 1), (8, 2), (16, 2))
 MAX_OPERATORS = 16
+MAX_PLAIN_POINTS = 16  # in histograms that have a bin for every pattern
 
 _METHODS = {method.name.lower(): method for method in kernels.Method}
 _NANOSECONDS_PER_SAMPLE = 0.18
@@ -69,11 +70,9 @@ def local_binary_pattern(
     array([9, 9, 8], dtype=uint8)
     """
     images = real_images(image)
-    kind = _METHODS.get(method.lower()) if isinstance(method, str) else None
-    if kind is None:
-        raise ValueError(f"method must be one of {', '.join(_METHODS)}, not {method!r}")
+    kind = _method_named(method)
     height, width = images.shape[-2:]
-    sampling = plan_sampling((_hashable(P, R),), height or 1, width or 1, False)
+    sampling = plan_sampling((_hashable(P, R),), height or 1, width or 1)
     points = sampling.sample_count
     if points > WORD and kind in (kernels.Method.DEFAULT, kernels.Method.ROR):
         raise ValueError(f"method {method!r} takes at most P = {WORD}, as its codes have P bits; got {P}")
@@ -102,8 +101,12 @@ def lbp_histograms(
     operators: Sequence[Operator] = PAPER_OPERATORS,
     grid: tuple[int, int] = (3, 3),
     overlap: int = 15,
+    method: str = "nri_uniform",
+    *,
+    mask: ArrayLike | None = None,
+    channel_axis: int | None = None,
 ) -> NDArray[np.int32]:
-    """Count uniform LBP codes in overlapping blocks.
+    """Count LBP codes in overlapping blocks.
 
     The counts are exactly those of `local_binary_pattern`, except on float32 images, where up to one code
     in 1,000 may differ.
@@ -118,16 +121,24 @@ def lbp_histograms(
         The rows and columns of blocks. They run row by row; see `cosmofast.blocks.block_bounds`.
     overlap : int
         The pixels that neighbouring blocks share.
+    method : {"nri_uniform", "uniform", "default", "ror"}
+        As in `local_binary_pattern`. The last two take at most 16 samples.
+    mask : array of shape (..., H, W), optional
+        Count only the pixels where it is true, whatever their neighbours. One may serve a whole batch.
+    channel_axis : int, optional
+        The axis of the images that holds their channels, each of which gets its own counts.
 
     Returns
     -------
-    int32 ndarray of shape (..., blocks, bins)
-        Each operator in turn has ``P * (P - 1) + 3`` bins, in the order of the "nri_uniform" codes.
+    int32 ndarray of shape (..., blocks, bins), or (..., C, blocks, bins)
+        Each operator in turn has a bin for each code from 0: ``P * (P - 1) + 3`` for "nri_uniform",
+        ``P + 2`` for "uniform", and otherwise ``2 ** P``.
 
     Raises
     ------
     ValueError
-        If the shape is that of a colour image, the grid does not fit, or an operator is out of range.
+        If the shape is that of a colour image, the grid or the mask does not fit, or a setting is
+        out of range.
     TypeError
         If the pixels are not real numbers.
 
@@ -141,11 +152,22 @@ def lbp_histograms(
     --------
     >>> lbp_histograms(np.zeros((40, 60, 60))).shape
     (40, 9, 361)
+    >>> lbp_histograms(np.zeros((128, 128, 3)), [(8, 1)], (8, 8), 0, "uniform", channel_axis=-1).shape
+    (3, 64, 10)
     """
-    images = real_images(images)
+    if channel_axis is None:
+        images = real_images(images)
+    else:
+        images = np.moveaxis(real_images(images, ("H", "W", "C")), channel_axis, -3)
     height, width = images.shape[-2:]
+    kind, operators = _method_named(method), _operator_tuple(operators)
+    if kind == kernels.Method.VAR:
+        raise ValueError("method 'var' gives variances, not codes, so it has no histogram")
+    if kind < kernels.Method.UNIFORM and max(operators)[0] > MAX_PLAIN_POINTS:
+        raise ValueError(f"method {method!r} has 2 ** P bins, and takes at most P = {MAX_PLAIN_POINTS}")
+    masks = None if mask is None else mask_stack(mask, images.shape, channel_axis is not None)
     blocks = block_grid(height, width, grid, overlap)
-    sampling = plan_sampling(_operator_tuple(operators), height, width, True)
+    sampling = plan_sampling(operators, height, width, kind, masks is None)
     shape = (*images.shape[:-2], blocks.block_count, sampling.bin_count)
     if not images.size:
         return np.zeros(shape, np.int32)
@@ -154,9 +176,16 @@ def lbp_histograms(
     threads = threads_for(nanoseconds)
     share = should_share_images(len(stack), threads, nanoseconds)
     counts = np.zeros((threads, *shape) if share and threads > 1 else shape, np.int32)
-    kernels.lbp_histograms(stack, sampling, blocks, counts.ravel(), threads, share)
+    kernels.lbp_histograms(stack, masks, sampling, kind, blocks, counts.ravel(), threads, share)
     total: NDArray[np.int32] = counts.sum(axis=0, dtype=np.int32) if share and threads > 1 else counts
     return total
+
+
+def _method_named(method: str) -> kernels.Method:
+    kind = _METHODS.get(method.lower()) if isinstance(method, str) else None
+    if kind is None:
+        raise ValueError(f"method must be one of {', '.join(_METHODS)}, not {method!r}")
+    return kind
 
 
 def _hashable(points: int, radius: float) -> Operator:
@@ -197,8 +226,7 @@ def _checked_output(
         if out.dtype.kind != "f":
             raise ValueError(f"method 'var' needs a floating-point dtype, not {out.dtype}")
         return out
-    uniform = {kernels.Method.UNIFORM: points + 1, kernels.Method.NRI_UNIFORM: uniform_bins(points) - 1}
-    largest = uniform.get(kind, 2**points - 1)
+    largest = code_count(points, kind) - 1
     value_bits = {"f": 24, "d": 53}.get(out.dtype.char, 8 * out.itemsize - (out.dtype.kind == "i"))
     if largest.bit_length() > value_bits:
         raise ValueError(f"the dtype {out.dtype} cannot hold codes up to {largest:,}")

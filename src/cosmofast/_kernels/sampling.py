@@ -14,7 +14,7 @@ MAX_POINTS = 1024
 MAX_RADIUS = 1024
 WORD = 32
 
-_MAX_TABLE_POINTS = 16  # up to here a table of all patterns' codes fits the cache, and a code a byte
+_MAX_TABLE_POINTS = 16  # up to here a table of all patterns' codes fits the cache
 _TILE_WIDTH = 256
 _TILE_HEIGHT = 64
 _SAMPLE = np.dtype(
@@ -38,28 +38,52 @@ def uniform_bins(points: int) -> int:
     return points * (points - 1) + 3
 
 
+def code_count(points: int, method: kernels.Method) -> int:
+    """One more than the largest code."""
+    uniform = {kernels.Method.UNIFORM: points + 2, kernels.Method.NRI_UNIFORM: uniform_bins(points)}
+    return uniform.get(method, 1 << points)
+
+
 @functools.lru_cache(maxsize=128)
 def plan_sampling(
-    operators: tuple[Operator, ...], height: int, width: int, counting: bool
+    operators: tuple[Operator, ...],
+    height: int,
+    width: int,
+    counted: kernels.Method | None = None,
+    tabled: bool = True,
 ) -> kernels.Sampling:
-    """The plan for these operators on images of this size, for codes or for `counting` them."""
+    """The plan for these operators on images of this size, for codes or for counting those of one method.
+
+    Counting is quickest if `tabled`, when patterns are looked up as they are counted, and never become codes.
+    """
     operators = tuple(checked_operator(*operator) for operator in operators)
     rows, samples, tables = [], [], [np.empty(0, np.uint8)]
     words: dict[Operator, int] = {}
     word_count = 0
-    first_bins = np.cumsum([0] + [uniform_bins(points) for points, _ in operators])
+    first_bins = np.cumsum(
+        [0] + [0 if counted is None else code_count(points, counted) for points, _ in operators]
+    )
+
+    def has_table(points: int) -> bool:
+        return (
+            counted is not None
+            and tabled
+            and points <= _MAX_TABLE_POINTS
+            and code_count(points, counted) <= 256
+        )
+
     for index in sorted(range(len(operators)), key=lambda index: -operators[index][0]):
         points, radius = operators[index]
         # (8, 2) takes no samples beside (16, 2): its pattern is every second bit of that one.
-        halved = 2 * points <= _MAX_TABLE_POINTS and (2 * points, radius) in words
+        halved = has_table(2 * points) and (2 * points, radius) in words
         if not halved:
             words[points, radius] = word_count
             samples.append(_samples(points, radius, word_count))
             word_count += math.ceil(points / WORD)
         table = -1
-        if counting and points <= _MAX_TABLE_POINTS:
+        if counted is not None and has_table(points):
             table = sum(map(len, tables))
-            tables.append(_code_table(points, halved))
+            tables.append(_code_table(points, halved, counted))
         rows.append((points, words[points * (1 + halved), radius], first_bins[index], table))
 
     every_sample = np.concatenate(samples)
@@ -101,9 +125,9 @@ def _pairs(samples: NDArray[np.void]) -> NDArray[np.int32]:
 
 
 @functools.cache
-def _code_table(points: int, halved: bool) -> NDArray[np.uint8]:
+def _code_table(points: int, halved: bool, method: kernels.Method) -> NDArray[np.uint8]:
     codes = np.arange(max(2**points, WIDEST_LANES), dtype=np.uint32)
-    kernels.uniform_codes(codes, points)
+    kernels.pattern_codes(codes, points, method)
     if not halved:
         return codes.astype(np.uint8)
     even_bits = np.zeros(1, np.uint8)

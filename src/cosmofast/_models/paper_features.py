@@ -1,12 +1,17 @@
 """Steps 1 to 4 of the paper: from a 60 x 60 crop to LBP counts and colour moments."""
 
+import functools
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels.gabor import log_gabor
-from .._kernels.lbp import lbp_histograms
+from .._ext.build import kernels
+from .._kernels.gabor import Shapes, cached_bank
+from .._kernels.grid import block_grid
+from .._kernels.lbp import PAPER_OPERATORS
 from .._kernels.moments import color_moments
+from .._kernels.sampling import plan_sampling
 from .._types import Array, Doubles, Floats, Pixels
 
 CROP_SIZE = 60
@@ -35,8 +40,20 @@ def plane_moments(maps: Array, grid: tuple[int, int] = (3, 3), overlap: int = 15
 
 def describe(crop: Pixels) -> tuple[NDArray[np.int32], Doubles]:
     """For each filter: its (9 x 361) block counts and its (9 x planes x 3) moments, both flattened."""
-    responses = log_gabor(normalised_planes(crop))
-    return lbp_histograms(responses[0]).reshape(FILTERS, -1), plane_moments(responses).reshape(FILTERS, -1)
+    planes = normalised_planes(crop)
+    counts, moments = (
+        np.empty((FILTERS, BLOCKS * BINS), np.int32),
+        np.empty((FILTERS, len(planes), BLOCKS, 3)),
+    )
+    kernels.describe_paper_crop(planes, *_plans(), counts.ravel(), moments.ravel())
+    np.cbrt(moments[..., 2], out=moments[..., 2])
+    return counts, moments.swapaxes(1, 2).reshape(FILTERS, -1)
+
+
+@functools.cache
+def _plans() -> tuple[kernels.Bank, kernels.Sampling, kernels.Grid]:
+    sampling = plan_sampling(PAPER_OPERATORS, CROP_SIZE, CROP_SIZE, kernels.Method.NRI_UNIFORM)
+    return cached_bank(CROP_SIZE, CROP_SIZE, Shapes()), sampling, block_grid(CROP_SIZE, CROP_SIZE, (3, 3), 15)
 
 
 def global_counts(counts: Array) -> Array:
