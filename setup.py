@@ -11,6 +11,7 @@ SOURCES = Path("src/cosmofast/_ext")
 IS_X86_64 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
 # Contracting a * b + c into one operation would change LBP codes on ties.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-wrapv", "-Wno-unused-function"]
+FLAGS += ["-fno-trapping-math"]  # or, short of AVX-512, no loop that chooses between floats is vectorised
 AVX2 = ["-mavx2", "-mfma", "-mpopcnt"]
 BUILD_FLAGS = {"avx2": AVX2, "avx512": [*AVX2, "-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl"]}
 DIRECTIVES = {

@@ -1,61 +1,36 @@
-"""The kernels beside their peers, on scikit-image's sample photos."""
+"""The kernels beside their peers."""
 
 import functools
 from collections.abc import Callable, Iterator
 
 import cv2
 import numpy as np
-import skimage.data
 from mahotas.features.lbp import lbp_transform
+from skimage import feature
 
 import cosmofast as cf
+from cosmofast._bench import tasks
+from cosmofast._bench.pictures import Array, Shape, photos
+from cosmofast._bench.tasks import Task
 
 from . import peers
-from .job import OURS, Job, on
-from .peers import Array
-
-Shape = tuple[int, ...]
-
-
-def photos(shape: Shape, dtype: str) -> Callable[[], Array]:
-    """Overlapping views of one photo. Floats get noise, as filtered images have no ties."""
-
-    def make() -> Array:
-        count, (height, width) = int(np.prod(shape[:-2])), shape[-2:]
-        side = max(height, width, 128)
-        photo = np.tile(cv2.resize(skimage.data.camera(), (min(side, 512),) * 2), (side // 512 + 2,) * 2)
-        stack = np.array([photo[k % 61 :, k % 67 :][:height, :width] for k in range(count)], dtype)
-        if stack.dtype.kind == "f":
-            stack += np.random.default_rng(0).random(stack.shape, np.float32)
-        return stack.reshape(shape)
-
-    return make
-
-
-def _named(shape: Shape, dtype: str) -> str:
-    return f"{' x '.join(map(str, shape))} {dtype}"
-
-
-def _each(images: Array, function: Callable[..., Array], *arguments: object) -> list[Array]:
-    return [function(image, *arguments) for image in images.reshape(-1, *images.shape[-2:])]
+from .job import OURS, Job, contest
 
 
 def _codes(shape: Shape, dtype: str, points: int, radius: float, method: str, target: float) -> Job:
-    images = photos(shape, dtype)
-    contenders = {
-        OURS: on(images, cf.local_binary_pattern, points, radius, method),
-        "scikit-image": on(images, _each, peers.local_binary_pattern, points, radius, method),
-    }
+    def each(images: Array) -> list[Array]:
+        stack = images.reshape(-1, *shape[-2:])
+        return [peers.local_binary_pattern(image, points, radius, method) for image in stack]
+
+    rivals = {"scikit-image": each}
     if method == "ror":  # the only codes that mahotas makes
-        contenders["mahotas"] = on(images, lbp_transform, radius, points)
-    name = f"local_binary_pattern ({points}, {radius}) {method}, {_named(shape, dtype)}"
-    return Job(name, contenders, target, tracked=np.prod(shape) < 10**6)
+        rivals["mahotas"] = lambda image: lbp_transform(image, radius, points)
+    return contest(tasks.codes(shape, dtype, points, radius, method), rivals, target, np.prod(shape) < 10**6)
 
 
 def _histograms(shape: Shape, dtype: str, target: float | None = None) -> Job:
-    images = photos(shape, dtype)
-    contenders = {OURS: on(images, cf.lbp_histograms), "scikit-image": on(images, peers.lbp_histograms)}
-    return Job(f"lbp_histograms, {_named(shape, dtype)}", contenders, target, tracked=bool(target))
+    rivals = {"scikit-image": peers.lbp_histograms}
+    return contest(tasks.histograms(shape, dtype), rivals, target, tracked=bool(target))
 
 
 def _lbph(calls: int, count: int) -> Job:
@@ -69,31 +44,44 @@ def _lbph(calls: int, count: int) -> Job:
         for images in batches:
             recogniser.train(list(images), labels)
 
-    batches = photos((calls, count, 60, 60), "uint8")
     name = f"lbp_histograms (8, 1), no overlap, 60 x 60 uint8, {calls * count} images, {count} a call"
-    peer = {"OpenCV LBPH": on(batches, lbph)} if hasattr(cv2, "face") else {}  # in the contrib wheel only
-    return Job(name, {OURS: on(batches, ours), **peer}, 15, tracked=True)
+    rivals = {"OpenCV LBPH": lbph} if hasattr(cv2, "face") else {}  # in the contrib wheel only
+    return contest(Task(name, lambda: photos((calls, count, 60, 60), "uint8"), ours), rivals, 15)
 
 
 def _moments(shape: Shape, dtype: str, target: float | None = None) -> Job:
-    def images() -> Array:
-        return np.ascontiguousarray(np.moveaxis(photos((shape[-1], *shape[:-1]), dtype)(), 0, -1))
-
-    contenders = {OURS: on(images, cf.color_moments), "NumPy, tuned": on(images, peers.color_moments)}
+    rivals = {"NumPy, tuned": peers.color_moments}
     if target:
-        contenders["NumPy, plain"] = on(images, peers.plain_color_moments)
-    return Job(f"color_moments, {_named(shape, dtype)}", contenders, target, tracked=np.prod(shape) < 10**6)
+        rivals["NumPy, plain"] = peers.plain_color_moments
+    return contest(tasks.moments(shape, dtype), rivals, target, np.prod(shape) < 10**6)
 
 
 def _gabor(shape: Shape, dtype: str, target: float = 1) -> Job:
-    images = photos(shape, dtype)
-    contenders = {OURS: on(images, cf.log_gabor), "scipy.fft": on(images, peers.log_gabor)}
-    return Job(f"log_gabor, {_named(shape, dtype)}", contenders, target, tracked=np.prod(shape) < 10**5)
+    return contest(tasks.gabor(shape, dtype), {"scipy.fft": peers.log_gabor}, target, np.prod(shape) < 10**5)
 
 
-def _scaling(name: str, kernel: Callable[[Array], Array], shape: Shape, dtype: str) -> Job:
-    contenders = dict.fromkeys((OURS, "one thread"), on(photos(shape, dtype), kernel))
-    return Job(f"two threads: {name}, {_named(shape, dtype)}", contenders, 1.8, threads=2)
+def _drop_in(task: Task, target: float = 1, **others: Callable[[Array], object]) -> Job:
+    rivals = {"scikit-image": functools.partial(task.call, library=feature), **others}
+    return contest(task, rivals, target, tracked=target > 1)
+
+
+def _scaling(task: Task) -> Job:
+    return Job(f"two threads: {task.name}", dict.fromkeys((OURS, "one thread"), task.prepare), 1.8, threads=2)
+
+
+def _texture_jobs() -> Iterator[Job]:
+    opencv = {}
+    if hasattr(cv2, "HOGDescriptor"):  # from OpenCV 5, in the contrib wheel only
+        opencv["OpenCV"] = cv2.HOGDescriptor((512, 512), (16, 16), (8, 8), (8, 8), 9).compute
+    yield _drop_in(tasks.gradients((512, 512), "uint8"), 60, **opencv)
+    yield _drop_in(tasks.gradients((8, 8), "uint8", 1))
+    yield _drop_in(tasks.gradients((383, 511, 3), "float64", 3))
+    yield _drop_in(tasks.gradients((4096, 4096), "uint8"))
+    for side, target in ((8, 1), (128, 8), (512, 3), (4096, 1)):
+        yield _drop_in(tasks.matrices((side, side)), target)
+    yield _drop_in(tasks.properties(), 30)
+    yield _drop_in(tasks.script(), 20)
+    yield contest(tasks.grid((128, 128)), {"scikit-image": peers.uniform_grid}, 100)
 
 
 def kernel_jobs() -> Iterator[Job]:
@@ -123,8 +111,8 @@ def kernel_jobs() -> Iterator[Job]:
     yield _gabor((1, 131, 127), "uint8")
     yield _gabor((100, 64, 64), "float64")
     yield _gabor((1, 1024, 1024), "float32")
-    codes = functools.partial(cf.local_binary_pattern, P=16, R=2, method="nri_uniform")
-    yield _scaling("local_binary_pattern (16, 2)", codes, (4096, 4096), "uint8")
-    yield _scaling("lbp_histograms", cf.lbp_histograms, (4096, 4096), "uint8")
-    yield _scaling("lbp_histograms", cf.lbp_histograms, (1000, 60, 60), "float32")
-    yield _scaling("log_gabor", cf.log_gabor, (300, 60, 60), "float32")
+    yield from _texture_jobs()
+    yield _scaling(tasks.codes((4096, 4096), "uint8", 16, 2, "nri_uniform"))
+    yield _scaling(tasks.histograms((4096, 4096), "uint8"))
+    yield _scaling(tasks.histograms((1000, 60, 60), "float32"))
+    yield _scaling(tasks.gabor((300, 60, 60), "float32"))

@@ -43,6 +43,12 @@ def lbp_histograms(images: Array) -> Array:
     return np.reshape(counts, (9, len(images), -1)).swapaxes(0, 1)
 
 
+def uniform_grid(image: Array) -> Array:
+    """(H, W) -> (64, 10), as face recognition scripts count it."""
+    bands = np.split(local_binary_pattern(image, 8, 1, "uniform"), 8)
+    return np.array([np.histogram(cell, 10, (0, 10))[0] for band in bands for cell in np.hsplit(band, 8)])
+
+
 def color_moments(images: Array) -> Array:
     """(n, H, W, C) -> (n, 9, C, 3). With the channels first, every sum runs over contiguous memory."""
     planes = np.ascontiguousarray(np.moveaxis(images, -1, 1), np.result_type(images, np.float32))

@@ -106,13 +106,13 @@ def _command(line: str) -> Callable[[], Work]:
 def product_jobs() -> Iterator[Job]:
     paper, default, library = map(_predict, ("paper", "joint", "library"))
     eye = on(lambda: draw_eye(np.random.default_rng(0))[0], cf.locate_iris)
-    yield Job("predict one crop, paper scheme", {OURS: paper, "library-built": library}, 100, tracked=True)
+    yield Job("predict one crop, paper scheme", {OURS: paper, "library-built": library}, 120, tracked=True)
     yield Job("predict one crop, default scheme", {OURS: default, "paper scheme": paper}, 1, tracked=True)
     yield Job(
         "predict 100 crops, paper scheme",
         {OURS: _predict("paper", 100), "library-built": _predict("library", 100)},
     )
-    yield Job("train on 296 crops, paper scheme", {OURS: _fit("paper"), "library-built": _fit("library")}, 5)
+    yield Job("train on 296 crops, paper scheme", {OURS: _fit("paper"), "library-built": _fit("library")}, 10)
     yield Job("train on 296 crops, default scheme", {OURS: _fit("joint")})
     yield Job(
         "two threads: predict 1000 crops, paper scheme",

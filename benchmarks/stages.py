@@ -12,28 +12,31 @@ import cosmofast as cf
 from cosmofast._face.modality import FACE_2
 from cosmofast._imaging.frames import Frame
 from cosmofast._models.paper import PaperHead
-from cosmofast._models.paper_features import CROP_SIZE, FILTERS, normalised_planes, plane_moments
+from cosmofast._models.paper_features import CROP_SIZE, FILTERS, describe, normalised_planes, plane_moments
 
 from .peers import Array
 from .product_jobs import training_set
 
 MAP = CROP_SIZE**2
+APART = "Features apart: "
 
 
 def stages(picture: Array, head: PaperHead) -> Iterator[tuple[str, int]]:
     """Do each stage of the paper's scheme, then yield its name and the pixels that it worked on."""
     crop = FACE_2.locate(frame := Frame(picture), cropped=True)[0].crop(frame, CROP_SIZE)
     yield "Align and cut", MAP
-    planes = normalised_planes(crop)
-    yield "Normalise", 3 * MAP
-    responses = cf.log_gabor(planes)
-    yield "Log-Gabor", 3 * FILTERS * MAP
-    counts = cf.lbp_histograms(responses[0])
-    yield "LBP histograms", FILTERS * MAP
-    moments = plane_moments(responses)
-    yield "Moments", 3 * FILTERS * MAP
-    head.shares(counts.reshape(FILTERS, -1), moments.reshape(FILTERS, -1))
+    described = describe(crop)
+    yield "The features, in one call", 3 * FILTERS * MAP
+    head.shares(*described)
     yield "160 members", FILTERS * MAP
+    planes = normalised_planes(crop)
+    yield APART + "normalise", 3 * MAP
+    responses = cf.log_gabor(planes)
+    yield APART + "Log-Gabor", 3 * FILTERS * MAP
+    cf.lbp_histograms(responses[0])
+    yield APART + "LBP histograms", FILTERS * MAP
+    plane_moments(responses)
+    yield APART + "moments", 3 * FILTERS * MAP
 
 
 def main() -> None:
@@ -52,7 +55,7 @@ def main() -> None:
             times.setdefault(stage, []).append(time.perf_counter() - started)
             started = time.perf_counter()
     print("| Stage | Share of the time | Pixels | Cycles a pixel |\n|---|--:|--:|--:|")
-    whole = sum(map(np.median, times.values()))
+    whole = sum(np.median(seconds) for (name, _), seconds in times.items() if not name.startswith(APART))
     for (name, pixels), seconds in times.items():
         median = float(np.median(seconds))
         print(f"| {name} | {median / whole:.0%} | {pixels:,} | {median * ghz * 1e9 / pixels:.3g} |")

@@ -8,6 +8,7 @@ disagree is the noise. Both sides run the working tree's jobs.
 
 import argparse
 import contextlib
+import datetime
 import json
 import os
 import shutil
@@ -21,20 +22,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cosmofast._bench.timing import chosen, median_error, noise_band, processor
+
+from . import history
+from .track_worker import JOBS
+
 ROOT = Path(__file__).resolve().parent.parent
 LEAST_BAND = 0.05  # the layout of a new binary alone moves times by a few percent
-STANDARD_ERRORS = 4  # wide, as some twenty jobs each get a chance of a false alarm
 TURNS = 4
 
 
 def compare(base: ArrayLike, twin: ArrayLike, head: ArrayLike) -> dict[str, Any]:
     """Judge one job from its time in each round, in the two base processes and in the head's."""
     base, twin, head = np.log([base, twin, head])
-    deviation = 1.48 * np.median(np.abs(twin - base))  # robust to a round that was disturbed
-    band = max(float(np.expm1(STANDARD_ERRORS * 1.25 * deviation / np.sqrt(len(base)))), LEAST_BAND)
+    band = noise_band(median_error(twin - base), LEAST_BAND)
     change = float(np.expm1(np.median(head - (base + twin) / 2)))
     return {
         "base_seconds": float(np.exp(np.median(base))),
+        "head_seconds": float(np.exp(np.median(head))),
         "change": change,
         "band": band,
         "slower": change > band,
@@ -53,6 +58,11 @@ def build(commit: str | None, folder: Path) -> Path:
         _output("git", "archive", "-o", f"{folder}.zip", commit)
         shutil.unpack_archive(f"{folder}.zip", source)
     _output(sys.executable, "-m", "pip", "install", "--no-deps", "--target", str(site), str(source))
+    # The working tree's jobs and their pictures, which the base may lack.
+    package = ROOT / "src" / "cosmofast"
+    shutil.copytree(package / "_bench", site / "cosmofast" / "_bench", dirs_exist_ok=True)
+    for picture in package.glob("data/*.jpg"):
+        shutil.copy(picture, site / "cosmofast" / "data")
     return site
 
 
@@ -73,12 +83,12 @@ def worker(site: Path) -> Iterator["subprocess.Popen[str]"]:
         yield process
 
 
-def ask(process: "subprocess.Popen[str]", job: str) -> float | list[str]:
+def ask(process: "subprocess.Popen[str]", job: str) -> float | None:
     print(job, file=process.stdin)
     return json.loads(process.stdout.readline())
 
 
-def measure(base: Path, head: Path, rounds: int, pattern: str) -> dict[str, np.ndarray]:
+def measure(base: Path, head: Path, rounds: int, names: list[str]) -> dict[str, np.ndarray]:
     """For each job, its (3, rounds) times; NaN where a side cannot run it."""
     times: dict[str, list[np.ndarray]] = {}
     rng = np.random.default_rng(0)
@@ -86,8 +96,9 @@ def measure(base: Path, head: Path, rounds: int, pattern: str) -> dict[str, np.n
         print(f"round {number + 1} of {rounds}", file=sys.stderr)
         with worker(base) as first, worker(base) as twin, worker(head) as changed:
             sides = first, twin, changed
-            names = [ask(side, "") for side in sides][-1]  # all have started before any is timed
-            for name in (name for name in names if pattern in name):
+            for side in sides:  # all have started before any is timed
+                ask(side, "")
+            for name in names:
                 best = np.full(3, np.inf)
                 for side in np.concatenate([rng.permutation(3) for _ in range(TURNS)]):
                     best[side] = np.minimum(best[side], ask(sides[side], name))
@@ -101,12 +112,21 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, choices=range(3, 100), default=7, metavar="N")
     parser.add_argument("-k", default="", metavar="TEXT", help="only the jobs whose name holds this")
     parser.add_argument("--json", type=Path, default=Path("benchmark-results/tracking.json"))
+    parser.add_argument("--history", type=Path, default=Path("benchmark-results/history.jsonl"))
     arguments = parser.parse_args()
+    try:
+        names = chosen(JOBS, arguments.k)
+    except ValueError as error:
+        parser.error(f"{error}. The tracked jobs are:\n" + "\n".join(JOBS))
+    run = {
+        "date": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        "base": _output("git", "rev-parse", "--verify", "--short", f"{arguments.base}^{{commit}}").strip(),
+        "head": _output("git", "describe", "--always", "--dirty", "--exclude=*").strip(),
+        "processor": processor(),
+    }
     with tempfile.TemporaryDirectory() as folder:
         base, head = build(arguments.base, Path(folder, "base")), build(None, Path(folder, "head"))
-        times = measure(base, head, arguments.rounds, arguments.k)
-    if not times:
-        parser.error(f"no tracked job's name holds {arguments.k!r}")
+        times = measure(base, head, arguments.rounds, names)
     verdicts, failed = {}, False
     print("| Work | Change | Noise band | |\n|---|--:|--:|---|")
     for name, sides in times.items():
@@ -121,6 +141,7 @@ def main() -> int:
         failed |= verdict["slower"]
     arguments.json.parent.mkdir(parents=True, exist_ok=True)
     arguments.json.write_text(json.dumps(verdicts, indent=1))
+    history.record(arguments.history, {**run, "jobs": verdicts})
     return int(failed)
 
 

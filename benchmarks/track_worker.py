@@ -1,11 +1,12 @@
-"""One side of `benchmarks.track`: it answers a job's name with its time, and an empty line with all names."""
+"""One side of `benchmarks.track`: it answers a job's name with its time, and an empty line with null."""
 
 import functools
 import json
 import math
 import sys
-import time
 import traceback
+
+from cosmofast._bench.timing import best_time
 
 from .frame_jobs import frame_jobs
 from .job import OURS, Work
@@ -21,18 +22,10 @@ def prepared(name: str) -> Work:
     return JOBS[name].contenders[OURS]()
 
 
-def best_time(work: Work) -> float:
-    best, end = math.inf, time.perf_counter() + SECONDS_A_TURN
-    while (started := time.perf_counter()) < end:
-        work()
-        best = min(best, time.perf_counter() - started)
-    return best
-
-
 if __name__ == "__main__":
     for name in map(str.strip, sys.stdin):
         try:
-            answer = best_time(prepared(name)) if name else list(JOBS)
+            answer = best_time(prepared(name), SECONDS_A_TURN, JOBS[name].cycle) if name else None
         except Exception:  # the base may lack what a new job calls
             traceback.print_exc()
             answer = math.nan

@@ -16,6 +16,12 @@ jobs:
         with:
           python-version: "3.12"
       - run: pip install -e ".[test]"
+      - name: Carry on the history of this pull request
+        uses: actions/cache@v4
+        with:
+          path: benchmark-results/history.jsonl
+          key: history-${{ github.run_id }}
+          restore-keys: history-
       - name: Time the base and the pull request alternately
         shell: bash # with pipefail
         env:

@@ -1,4 +1,4 @@
-"""The features of the methods in the paper's Table 4, from scikit-image, OpenCV and SciPy.
+"""The features of the methods in the paper's Table 4, from our kernels, scikit-image, OpenCV and SciPy.
 
 Each function takes a square crop and returns families of features. Grids are shares of the crop's side,
 so that the lengths are the same for faces and irises.
@@ -13,9 +13,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
-from skimage import feature, filters
+from skimage import filters
 
-from benchmarks.peers import local_binary_pattern
+import cosmofast as cf
 from cosmofast._imaging.colour import to_grey
 from cosmofast._imaging.resampling import resize
 from cosmofast._types import Pixels
@@ -25,7 +25,6 @@ Array = NDArray[Any]
 TEXTURE_GRID = 4
 FINE_GRID = 12  # on a face, a cell is about as tall as an eye
 SIFT_GRID = 8
-LBP_BINS = 59
 EDGE_DIRECTIONS = 36
 WAVELENGTHS = 4 * math.sqrt(2) ** np.arange(5)
 ORIENTATIONS = 8
@@ -47,7 +46,7 @@ def parts(crop: Pixels) -> list[Array]:
 
 def hog(crop: Pixels) -> list[Array]:
     cell = len(crop) // FINE_GRID
-    return [feature.hog(crop, 9, (cell, cell), (2, 2), channel_axis=-1 if crop.ndim == 3 else None)]
+    return [cf.hog(crop, 9, (cell, cell), (2, 2), channel_axis=-1 if crop.ndim == 3 else None)]
 
 
 def sift(crop: Pixels) -> list[Array]:
@@ -100,7 +99,7 @@ def _histograms(codes: Array, bins: int) -> Array:
 
 
 def _lbp(image: Array) -> Array:
-    return _histograms(local_binary_pattern(image, 8, 1, "nri_uniform"), LBP_BINS)
+    return np.sqrt(cf.lbp_histograms(image, [(8, 1)], (TEXTURE_GRID, TEXTURE_GRID), 0).ravel())
 
 
 def _edge_directions(grey: Array) -> Array:

@@ -42,11 +42,16 @@ def test_folded_votes_are_those_of_scikit_learn_pipelines(labels, grey):
     crops, targets, subjects = small_faces(range(6), labels, grey)
     every = np.concatenate([crops, small_faces(range(50, 53), labels, grey)[0]])
     head, _ = paper.fit_paper(crops, targets, subjects, FACE_1, quiet)
+    # Older releases of scikit-learn divide the scatter by the rows less the classes, not by the rows.
+    unbiased = (
+        abs(LinearDiscriminantAnalysis().fit([[0], [2], [4], [6]], [0, 0, 1, 1]).scalings_.item()) < 0.9
+    )
+    gamma = 2 * len(crops) / (len(crops) - unbiased * len(labels))
     expected = [
         make_pipeline(
             PCA(paper.component_count(subjects), svd_solver="full"),
             LinearDiscriminantAnalysis(),
-            SVC(C=1, gamma=2),
+            SVC(C=1, gamma=gamma),
         )
         .fit(view[: len(crops)], targets)
         .predict(view)

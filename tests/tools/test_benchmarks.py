@@ -1,9 +1,14 @@
+import json
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from skimage import feature
 
 import cosmofast as cf
-from benchmarks import peers, run, track
+from benchmarks import history, peers, run, track
+from cosmofast._bench import pictures, tasks
 
 
 @pytest.mark.x86_64
@@ -32,3 +37,31 @@ def test_the_table_marks_a_missed_target():
     rows = run.read_rows({"benchmarks": [turn("cosmofast", 0.002), turn("peer", 0.08)]})
     assert run.table(rows).endswith("| job | 2 ms |  | 2 | peer | 80 ms | 2 | 40x | 50x **missed** |")
     assert run.chart(rows).axes[0].patches[0].get_width() == 40
+
+
+@pytest.mark.x86_64
+def test_the_scripts_give_scikit_images_numbers():
+    image, script = pictures.photos((128, 128), "uint8"), tasks.script().call
+    assert_allclose(script(image), script(image, feature), rtol=1e-9, atol=1e-5)
+    assert_array_equal(tasks.grid((128, 128)).call(image), peers.uniform_grid(image))
+
+
+def test_the_tracker_refuses_a_mistyped_job_before_it_builds(monkeypatch, capsys):
+    monkeypatch.setattr(track, "build", lambda *_: pytest.fail("it built"))
+    monkeypatch.setattr(sys, "argv", ["track", "main", "-k", "log_gabro"])
+    with pytest.raises(SystemExit, match="2"):
+        track.main()
+    assert "no job's name holds 'log_gabro'" in capsys.readouterr().err
+
+
+def test_the_history_grows_and_is_drawn(tmp_path):
+    runs = [
+        {"head": head, "processor": "Z80", "jobs": {"job": {"head_seconds": seconds, "slower": seconds > 1}}}
+        for head, seconds in (("abc1234", 1), ("def5678", 2))
+    ]
+    for each in runs:
+        history.record(path := tmp_path / "new" / "history.jsonl", each)
+    assert list(map(json.loads, path.read_text().splitlines())) == runs
+    assert "def5678" in path.with_suffix(".svg").read_text()
+    times, slower = history.chart(runs).axes[0].lines
+    assert (list(times.get_ydata()), list(slower.get_xdata())) == ([1000, 2000], [1])

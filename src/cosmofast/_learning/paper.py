@@ -4,12 +4,11 @@ There are far fewer crops than features, so PCA runs on Gram matrices; the joine
 the other three.
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
 import sklearn
-from sklearn.decomposition import KernelPCA
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.svm import SVC
 
 from .._imaging.colour import count_planes
@@ -21,6 +20,7 @@ from .._support.progress import Progress
 from .._types import Array, Indices
 from .folds import leave_people_out
 from .learner import Crops, Learner
+from .projections import discriminants, principal_axes
 
 # These caps keep training linear in the number of crops, and prediction constant. The paper's sets
 # are below all of them.
@@ -116,11 +116,11 @@ def _sample(rows: Indices, targets: Indices, groups: Indices) -> _Sample:
     return _Sample(rows, targets, for_pca, for_svm, min(component_count(groups), len(for_pca) - 1))
 
 
-def _view(features: Array, basis: Indices, standardise: bool) -> _View:
+def _view(features: Array, basis: Indices | slice, standardise: bool) -> _View:
     """Each view gets a total variance of one, so that none swamps the others when they are joined."""
     mean = features[basis].mean(axis=0, dtype=np.float64).astype(np.float32)
     values = np.subtract(features, mean, dtype=np.float32)
-    variances = np.einsum("nk,nk->k", values[basis], values[basis]) / len(basis)
+    variances = np.einsum("nk,nk->k", values[basis], values[basis]) / len(values[basis])
     units = np.where(variances > 0, variances, 1) if standardise else np.ones_like(variances)
     scale = 1 / np.sqrt(units * ((variances / units).sum() or 1))
     values *= scale
@@ -128,27 +128,26 @@ def _view(features: Array, basis: Indices, standardise: bool) -> _View:
 
 
 def _fit_members(counts: Array, moments: Array, sample: _Sample) -> _Members:
-    counts, basis = counts[sample.rows], sample.for_pca
+    counts, is_whole = counts[sample.rows], len(sample.for_pca) == len(sample.rows)
+    basis = slice(None) if is_whole else sample.for_pca  # a slice copies nothing
     views = [
         _view(global_counts(counts), basis, standardise=False),
         _view(counts, basis, standardise=False),
         _view(moments[sample.rows], basis, standardise=True),
     ]
-    bases = [view.values if len(basis) == len(counts) else view.values[basis] for view in views]
+    bases = [view.values[basis] for view in views]
     grams = [values @ values.T for values in bases]
 
     weights, offsets, machines = [], [], []
     for joined in ([0], [1], [2], [0, 1, 2]):
-        gram = sum(grams[view] for view in joined)
-        width = sum(bases[view].shape[1] for view in joined)
-        pca = KernelPCA(min(sample.components, width), kernel="precomputed", eigen_solver="dense").fit(gram)
-        kept = pca.eigenvalues_ > 1e-5 * pca.eigenvalues_[0]  # the rest is rounding
-        to_scores = pca.eigenvectors_[:, kept] / np.sqrt(pca.eigenvalues_[kept])
-        if len(basis) == len(counts):
-            scores = pca.eigenvectors_[:, kept] * np.sqrt(pca.eigenvalues_[kept])
+        gram = functools.reduce(np.add, (grams[view] for view in joined))
+        values, vectors = principal_axes(gram, [bases[view] for view in joined], sample.components)
+        to_scores = vectors / np.sqrt(values)
+        if is_whole:
+            scores = vectors * np.sqrt(values)
         else:
-            scores = sum(views[view].values @ (bases[view].T @ to_scores) for view in joined)
-        to_points, offset = _discriminants(scores.astype(np.float64), sample.targets)
+            scores = np.sum([views[view].values @ (bases[view].T @ to_scores) for view in joined], axis=0)
+        to_points, offset = discriminants(scores.astype(np.float64), sample.targets)
         points = (scores @ to_points + offset)[sample.for_svm]
         machines.append(_fold_svm(SVC(C=1, gamma=GAMMA).fit(points, sample.targets[sample.for_svm])))
         by_crop = (to_scores @ to_points).T.astype(np.float32)
@@ -167,19 +166,6 @@ def _fit_members(counts: Array, moments: Array, sample: _Sample) -> _Members:
         "offsets": np.array(offsets),
     }
     return _Members(projections, machines)
-
-
-def _discriminants(scores: Array, targets: Indices) -> tuple[Array, Array]:
-    """LDA as a matrix and an offset, padded with zeros to one axis fewer than the classes."""
-    axes = int(targets.max())
-    matrix = np.zeros((scores.shape[1], axes))
-    if not any(np.ptp(scores[targets == c], axis=0).max(initial=0) > 0 for c in range(axes + 1)):
-        return matrix, np.zeros(axes)  # LDA fails where nothing varies within a class
-    with np.errstate(invalid="ignore"):
-        lda = LinearDiscriminantAnalysis().fit(scores, targets)
-    found = lda.scalings_[:, :axes]
-    matrix[:, : found.shape[1]] = found
-    return matrix, -lda.xbar_ @ matrix
 
 
 def _fold_svm(svm: SVC) -> _Machine:

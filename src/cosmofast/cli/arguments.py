@@ -164,6 +164,17 @@ def build_parser() -> argparse.ArgumentParser:
         "--lens-model", metavar="NAME_OR_FILE", default="lens", help="a model of irises (default: lens)"
     )
 
+    bench = command(
+        "bench",
+        "time the kernels and a station's frames here, on one thread unless --threads is given",
+        "cosmofast bench --json > baseline.json",
+        "--json",
+    )
+    bench.add_argument(
+        "--compare", metavar="BASELINE.json", help="exit with status 1 if a job is slower than in this run"
+    )
+    bench.add_argument("-k", default="", metavar="TEXT", help="only the jobs whose name holds this")
+
     info = command(
         "info", "show the installation, and what a model holds", "cosmofast info model.npz", "--model --json"
     )

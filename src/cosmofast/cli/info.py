@@ -3,6 +3,7 @@
 import argparse
 import json
 import platform
+from typing import Any
 
 import cv2
 import numpy as np
@@ -15,15 +16,21 @@ from .._models.model_file import BUNDLED, load_model
 from .terminal import DONE, show
 
 
-def run(arguments: argparse.Namespace) -> int:
-    name = arguments.file or arguments.model or "makeup"
-    model = load_model(name)
-    facts = {
+def installation() -> dict[str, Any]:
+    return {
         "cosmofast": __version__,
         "python": platform.python_version(),
         "numpy": np.__version__,
         "opencv": cv2.__version__,
         "build": BUILD,
+    }
+
+
+def run(arguments: argparse.Namespace) -> int:
+    name = arguments.file or arguments.model or "makeup"
+    model = load_model(name)
+    facts = {
+        **installation(),
         "builds_available": BUILDS,
         "threads": get_num_threads(),
         "bundled_models": list(BUNDLED),

@@ -5,6 +5,7 @@ import sys
 from .._support.text import printable
 
 DONE, SOME_UNJUDGED, FAILED = 0, 1, 2
+SLOWER = 1
 
 
 def show(line: str) -> None:
