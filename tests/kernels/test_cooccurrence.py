@@ -14,7 +14,7 @@ ANGLES = np.pi / 4 * np.arange(4)
 
 
 @pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8"])
-@pytest.mark.parametrize(("symmetric", "normed"), itertools.product([False, True], repeat=2))
+@pytest.mark.parametrize(("symmetric", "normed"), list(itertools.product([False, True], repeat=2)))
 def test_random_cases_equal_skimage(dtype, symmetric, normed):
     rng = np.random.default_rng([ord(dtype[0]), int(dtype[1]), symmetric, normed])
     for _ in range(6):

@@ -53,7 +53,7 @@ def hog(
 
     Returns
     -------
-    features : ndarray of shape (..., rows of blocks, columns of blocks, *cells_per_block, orientations)
+    features : ndarray of shape (..., block rows, block columns, cell rows, cell columns, orientations)
         Or (..., values). It is float32 for a float32 or float16 image, and otherwise float64.
     picture : ndarray of shape (..., H, W)
         Only if ``visualize`` is true.

@@ -28,7 +28,7 @@ def multiblock_lbp(
 
     Returns
     -------
-    int, or uint8 ndarray of shape (..., *places)
+    int, or uint8 ndarray of shape (..., places)
         The top left block has the highest bit, and the others follow clockwise.
 
     Raises

@@ -44,11 +44,11 @@ class CosmeticClassifier(ClassifierMixin, TakesCrops):
     clean_label : str, number or bool, optional
         The label that means "no cosmetic". Usual names are recognised. Failing that, scores are against
         the first label, and a `Detector` calls no result clean.
+    verbose : bool
+        Show progress bars.
     base : str, path or Model, optional
         Start from this model, such as ``"makeup"``, and move only as far as the crops support. Clean crops
         alone then set its threshold.
-    verbose : bool
-        Show progress bars.
 
     Attributes
     ----------
