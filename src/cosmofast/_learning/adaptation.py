@@ -115,10 +115,9 @@ def _threshold_shift(margins: Doubles, clean: int, people: Indices) -> np.float3
     count = people.max() + 1  # one person's images are one trial
     flagged = special.bdtr(np.arange(count + 1), count, FALSE_ALARM_RATE)
     fewest, most = np.searchsorted(flagged, (1 - CONFIDENCE, CONFIDENCE))
-    weights = 1 / np.bincount(people)[people]
-    low, high = np.quantile(
-        odds, 1 - np.divide((most, fewest), count), weights=weights, method="inverted_cdf"
-    )
+    order = np.argsort(odds)
+    below = np.cumsum(1 / np.bincount(people)[people[order]])  # NumPy 1 has no weighted quantile
+    low, high = odds[order[np.searchsorted(below / below[-1], 1 - np.divide((most, fewest), count))]]
     shift = np.clip(0, low, high if fewest else np.inf)
     return np.float32(np.clip(shift, -SHIFT_A_PERSON * count, SHIFT_A_PERSON * count))
 
