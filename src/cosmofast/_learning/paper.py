@@ -120,7 +120,8 @@ def _view(features: Array, basis: Indices | slice, standardise: bool) -> _View:
     """Each view gets a total variance of one, so that none swamps the others when they are joined."""
     mean = features[basis].mean(axis=0, dtype=np.float64).astype(np.float32)
     values = np.subtract(features, mean, dtype=np.float32)
-    variances = np.einsum("nk,nk->k", values[basis], values[basis]) / len(values[basis])
+    chosen = values[basis]
+    variances = np.einsum("nk,nk->k", chosen, chosen) / len(chosen)
     units = np.where(variances > 0, variances, 1) if standardise else np.ones_like(variances)
     scale = 1 / np.sqrt(units * ((variances / units).sum() or 1))
     values *= scale
